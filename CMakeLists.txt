@@ -15,6 +15,7 @@ add_subdirectory(device)
 add_subdirectory(libcuda)
 add_subdirectory(libcudart)
 add_subdirectory(libcusparse)
+add_subdirectory(libnvml)
 add_subdirectory(libnvtx)
 add_subdirectory(cli)
 

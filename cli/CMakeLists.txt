@@ -24,7 +24,7 @@ target_link_libraries(heddle PRIVATE
     heddle_cli_headers cuda cuda_headers heddle_device heddle_ptx heddle_support CLI11::CLI11
     nlohmann_json::nlohmann_json)
 add_dependencies(heddle heddle_audit heddle-compiler heddle_nvtx_injection
-    cudart11 cudart12 cudart13 cusparse nvToolsExt nvtx3interop)
+    cudart11 cudart12 cudart13 cusparse nvidia-ml nvToolsExt nvtx3interop)
 # An RPATH, unlike a RUNPATH, beats a libcuda on LD_LIBRARY_PATH. The C++ runtime is static because ROCm may
 # need a newer one than the system's, and so that `heddle run` starts sooner.
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HEDDLE_BIN_DIR} BUILD_RPATH_USE_ORIGIN ON)

@@ -31,6 +31,12 @@ if(NOT HEDDLE_CUDA_11 OR NOT EXISTS ${HEDDLE_CUDA_12_INCLUDE})
     message(FATAL_ERROR "${HEDDLE_DEPS} lacks CUDA 11.8 or 12.9. scripts/build installs them.")
 endif()
 
+# Many toolkits come without NVML's header.
+file(GLOB HEDDLE_NVML_INCLUDE ${HEDDLE_DEPS}/nvml/lib/python*/site-packages/nvidia/cu13/include)
+if(NOT HEDDLE_NVML_INCLUDE)
+    message(FATAL_ERROR "${HEDDLE_DEPS} lacks NVML's header. scripts/build installs it.")
+endif()
+
 if(HEDDLE_TESTS)
     find_package(GTest REQUIRED)
     set(HEDDLE_ROCM ${HEDDLE_DEPS}/rocm CACHE PATH "The HIP runtime that tests run on the simulator")

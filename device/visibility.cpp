@@ -1,6 +1,6 @@
 #include "device/visibility.h"
 
-#include "support/text.h"
+#include "support/device_names.h"
 
 #include <algorithm>
 #include <charconv>
@@ -10,17 +10,9 @@
 namespace heddle::device {
 namespace {
 
-/// As nvidia-smi prints it.
-std::string spell(const Uuid& uuid) {
-    std::string text = "GPU";
-    for (size_t i = 0; i < uuid.size(); ++i)
-        text += format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", uuid[i]);
-    return text;
-}
-
 std::optional<size_t> find(std::string_view entry, std::span<const Uuid> devices) {
     if (entry.starts_with("GPU-")) {
-        auto fits = [&](const Uuid& uuid) { return spell(uuid).starts_with(entry); };
+        auto fits = [&](const Uuid& uuid) { return spellUuid(uuid).starts_with(entry); };
         if (std::ranges::count_if(devices, fits) != 1)
             return std::nullopt;
         return std::ranges::find_if(devices, fits) - devices.begin();

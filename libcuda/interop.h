@@ -48,6 +48,8 @@ struct Callback {
 struct Table {
     size_t bytes;
     CUresult (*enqueue)(CUstream, const Callback*);
+    /// Needs no context. Returns false if this process has not opened such a device.
+    bool (*freeMemory)(CUuuid device, size_t* bytes);
 };
 
 } // namespace heddle::interop

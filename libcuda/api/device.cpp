@@ -3,9 +3,9 @@
 #include "libcuda/api/text.h"
 #include "libcuda/bodies.h"
 #include "libcuda/core/driver.h"
+#include "support/device_names.h"
 #include "support/text.h"
 
-#include <cstdlib>
 #include <cstring>
 
 namespace heddle::cuda {
@@ -44,23 +44,11 @@ void api::cuDeviceGetPCIBusId(char* id, int capacity, CUdevice device) {
 }
 
 void api::cuDeviceGetByPCIBusId(CUdevice* device, const char* id) {
-    // The forms are DOMAIN:BUS:DEVICE.FUNCTION, DOMAIN:BUS:DEVICE and BUS:DEVICE.FUNCTION.
-    std::vector<long> numbers;
-    for (const char* next = &required(id);; ++next) {
-        char* end = nullptr;
-        numbers.push_back(std::strtol(next, &end, 16));
-        require(end != next, "not a PCI address");
-        next = end;
-        if (*next != ':')
-            break;
-    }
-    if (numbers.size() == 2)
-        numbers.insert(numbers.begin(), 0);
-    require(numbers.size() == 3, "not a PCI address");
-
+    std::optional<PciAddress> address = parsePciAddress(&required(id));
+    require(address.has_value(), "not a PCI address");
     for (const auto& each : driver::devices()) {
         const device::Properties& is = each->properties();
-        if (numbers == std::vector<long>{is.pciDomain, is.pciBus, is.pciDevice}) {
+        if (address == PciAddress{is.pciDomain, is.pciBus, is.pciDevice}) {
             required(device) = each->ordinal();
             return;
         }

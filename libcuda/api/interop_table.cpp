@@ -3,9 +3,11 @@
 #include "device/loan.h"
 #include "libcuda/api/entry.h"
 #include "libcuda/core/context.h"
+#include "libcuda/core/driver.h"
 #include "libcuda/core/graph/capture.h"
 #include "support/text.h"
 
+#include <cstring>
 #include <utility>
 
 namespace heddle::cuda {
@@ -80,8 +82,16 @@ CUresult enqueue(CUstream handle, const interop::Callback* callback) {
     });
 }
 
+bool freeMemory(CUuuid uuid, size_t* bytes) {
+    for (const auto& each : driver::devices())
+        if (std::memcmp(each->properties().uuid.data(), uuid.bytes, sizeof uuid.bytes) == 0)
+            return enter({"a library's query of free memory"},
+                         [&] { *bytes = each->backend().memoryUsage().freeBytes; }) == CUDA_SUCCESS;
+    return false;
+}
+
 } // namespace
 
-const interop::Table interopTable{sizeof interopTable, enqueue};
+const interop::Table interopTable{sizeof interopTable, enqueue, freeMemory};
 
 } // namespace heddle::cuda

@@ -38,6 +38,7 @@ set_up_product() {
     fi
     need_nvcc 12.9
     need_python cuda-11.8 nvidia-cuda-{runtime,nvcc}-cu11==11.8.89
+    need_python nvml nvidia-nvml-dev==13.0.87
 }
 
 # set_up_tests [PACKAGE=PROBE...]
@@ -45,6 +46,7 @@ set_up_tests() {
     set_up_product "${test_packages[@]}" "$@"
     need_conda rocm hip-runtime-amd=6.3.3
     need_python nvtx nvidia-nvtx-cu12==12.8.90 nvtx==0.2.13
+    need_python pytest pytest==8.4.2 nvidia-ml-py==13.580.126
 }
 
 set_up_linters() {

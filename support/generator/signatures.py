@@ -19,7 +19,7 @@ from pathlib import Path
 
 from c_header import Function, Header, Record, Variable
 
-NVIDIAS_TYPES = r"CU|cu|dim3|libraryPropertyType|textureReference"
+NVIDIAS_TYPES = r"CU|cu|dim3|libraryPropertyType|nvml|textureReference"
 UNUSED = re.compile(r"_*(reserved|pad)|internal$")
 
 

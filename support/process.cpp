@@ -1,0 +1,65 @@
+#include "support/process.h"
+
+#include "support/file.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace heddle {
+namespace {
+
+std::vector<char*> pointersTo(std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    pointers.reserve(texts.size() + 1);
+    for (std::string& text : texts)
+        pointers.push_back(text.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+std::string contents(const File& file) {
+    file.rewind();
+    return file.read();
+}
+
+} // namespace
+
+FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
+                           std::string_view input) {
+    File in = File::inMemory("a child's input");
+    File out = File::inMemory("a child's output");
+    File errors = File::inMemory("a child's messages");
+    in.write(input);
+    in.rewind();
+
+    // The files were opened in this order, so even where the host closed its own standard streams, none of
+    // these steps overwrites the source of a later one.
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, in.descriptor(), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out.descriptor(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+    pid_t child = 0;
+    int failure = posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointersTo(words).data(),
+                              pointersTo(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0)
+        throw std::system_error(failure, std::generic_category(), "cannot start " + words[0]);
+
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return {status, contents(out), contents(errors)};
+}
+
+std::vector<std::string> environmentWithout(std::string_view name) {
+    std::vector<std::string> entries;
+    for (char** next = environ; next && *next; ++next)
+        if (std::string_view entry = *next; entry.substr(0, entry.find('=')) != name)
+            entries.emplace_back(entry);
+    return entries;
+}
+
+} // namespace heddle

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+struct FinishedProcess {
+    int status; ///< as waitpid gives it, or 0 if the host program reaped the child first
+    std::string output, errors;
+};
+
+/// Runs the file that the first word names to its end. Throws std::system_error if it cannot be started.
+FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
+                           std::string_view input = {});
+
+/// This process's environment as `NAME=VALUE` entries, but for one variable.
+std::vector<std::string> environmentWithout(std::string_view name);
+
+} // namespace heddle
