@@ -1,4 +1,4 @@
-heddle_component(heddle_bench SOURCES runner.cpp workloads.cpp USES heddle_support)
+heddle_component(heddle_bench SOURCES runner.cpp workload.cpp workloads.cpp USES heddle_support)
 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
 foreach(source IN LISTS kernels)

@@ -33,7 +33,7 @@ public:
         check(cuModuleLoad(&module_, format("{}/{}.fatbin", HEDDLE_BENCH_KERNELS, kernel).c_str()));
         check(cuModuleGetFunction(&function_, module_, kernel.c_str()));
         for (size_t i = 0; i < buffers_.size(); ++i) {
-            check(cuMemAlloc(&buffers_[i], std::span(workload.buffers[i]).size_bytes()));
+            check(cuMemAlloc(&buffers_[i], bytesOf(workload.buffers[i]).size()));
             parameters_.push_back(&buffers_[i]);
         }
         for (auto& scalar : scalars_)
@@ -48,7 +48,7 @@ public:
 
     void reset() override {
         for (size_t i = 0; i < buffers_.size(); ++i) {
-            std::span values(workload_.buffers[i]);
+            std::span values = bytesOf(workload_.buffers[i]);
             check(cuMemcpyHtoD(buffers_[i], values.data(), values.size_bytes()));
         }
     }
@@ -61,9 +61,9 @@ public:
         check(cuCtxSynchronize());
     }
 
-    Floats result() override {
-        Floats values(workload_.buffers.back().size());
-        check(cuMemcpyDtoH(values.data(), buffers_.back(), std::span(values).size_bytes()));
+    Buffer result() override {
+        Buffer values = workload_.buffers.back();
+        check(cuMemcpyDtoH(bytesOf(values).data(), buffers_.back(), bytesOf(values).size()));
         return values;
     }
 

@@ -85,9 +85,9 @@ public:
         auto pass = [&]<class T>(T value) {
             check(clSetKernelArg(kernel_.get(), position++, sizeof(T), &value));
         };
-        for (std::span values : workload.buffers) {
+        for (const Buffer& values : workload.buffers) {
             buffers_.push_back(make(clReleaseMemObject, clCreateBuffer, context.get(), CL_MEM_READ_WRITE,
-                                    values.size_bytes(), nullptr));
+                                    bytesOf(values).size(), nullptr));
             pass(buffers_.back().get());
         }
         for (const auto& scalar : workload.scalars)
@@ -96,7 +96,7 @@ public:
 
     void reset() override {
         for (size_t i = 0; i < buffers_.size(); ++i) {
-            std::span values(workload_.buffers[i]);
+            std::span values = bytesOf(workload_.buffers[i]);
             check(clEnqueueWriteBuffer(queue_.get(), buffers_[i].get(), CL_TRUE, 0, values.size_bytes(),
                                        values.data(), 0, nullptr, nullptr));
         }
@@ -111,10 +111,10 @@ public:
         check(clFinish(queue_.get()));
     }
 
-    Floats result() override {
-        Floats values(workload_.buffers.back().size());
-        check(clEnqueueReadBuffer(queue_.get(), buffers_.back().get(), CL_TRUE, 0,
-                                  std::span(values).size_bytes(), values.data(), 0, nullptr, nullptr));
+    Buffer result() override {
+        Buffer values = workload_.buffers.back();
+        check(clEnqueueReadBuffer(queue_.get(), buffers_.back().get(), CL_TRUE, 0, bytesOf(values).size(),
+                                  bytesOf(values).data(), 0, nullptr, nullptr));
         return values;
     }
 

@@ -36,29 +36,12 @@ double measure(Job& job) {
     return best;
 }
 
-/// What is wrong with the job's result, if anything.
-std::optional<std::string> faultOf(Job& job, const Workload& workload, const std::vector<double>& expected) {
-    job.reset();
-    job.run(1);
-    Floats actual = job.result();
-    size_t wrong = 0;
-    for (size_t i = 0; i < actual.size(); ++i) {
-        bool near =
-            std::abs(actual[i] - expected[i]) <= workload.tolerance * std::max(1.0, std::abs(expected[i]));
-        if (!near && static_cast<double>(++wrong) > workload.strays * static_cast<double>(actual.size()))
-            return format("element {} is {}, not {}", i, actual[i], expected[i]);
-    }
-    return std::nullopt;
-}
-
 void run(const std::string& kernel, std::string_view onlyVariant) {
     auto benchmark = std::ranges::find(benchmarks(), kernel, &Benchmark::name);
     if (benchmark == benchmarks().end())
         throw std::runtime_error("there is no kernel " + kernel);
-    Workload workload = benchmark->workload();
-    std::vector<double> expected(workload.buffers.back().size());
-    for (size_t i = 0; i < expected.size(); ++i)
-        expected[i] = workload.model(workload.buffers, i);
+    Workload workload = benchmark->workload(Size::Full);
+    std::vector<double> expected = workload.model(workload.buffers);
 
     bool anyRight = false;
     std::vector<std::string> names = variants(workload);
@@ -67,8 +50,10 @@ void run(const std::string& kernel, std::string_view onlyVariant) {
             continue;
         auto job = prepare(kernel, workload, variant);
         double milliseconds = measure(*job);
+        job->reset();
+        job->run(1);
         // On some CPUs, OpenCL's `native_` functions are too coarse. Such a variant does not compete.
-        if (auto fault = faultOf(*job, workload, expected)) {
+        if (auto fault = workload.faultOf(job->result(), expected)) {
             std::fprintf(stderr, "wrong result (%s): %s\n", names[variant].c_str(), fault->c_str());
             continue;
         }

@@ -16,7 +16,7 @@ public:
     virtual void reset() = 0;
     /// Launches this many times, and waits for the last.
     virtual void run(unsigned launches) = 0;
-    virtual Floats result() = 0;
+    virtual Buffer result() = 0;
 };
 
 std::string deviceName();
