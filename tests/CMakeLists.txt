@@ -1,5 +1,7 @@
 include(Testing.cmake)
 
+heddle_component(driver_in_use HEADERS driver_in_use.h USES GTest::gtest ${CMAKE_DL_LIBS})
+
 add_subdirectory(amdsim)
 add_subdirectory(conformance)
 add_subdirectory(kernels)

@@ -18,7 +18,8 @@ endfunction()
 function(heddle_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${HEDDLE_TEST_ENVIRONMENT};${arg_ENVIRONMENT}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${HEDDLE_TEST_ENVIRONMENT};${arg_ENVIRONMENT}"
+                         FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 endfunction()
 
 # heddle_exports_test(TARGET FILE): the library must export what NVIDIA's file does.

@@ -1,5 +1,5 @@
 heddle_component(conformance_fixture
-    SOURCES fixture.cpp graph_fixture.cpp memory_fixture.cpp USES cuda_headers GTest::gmock)
+    SOURCES fixture.cpp graph_fixture.cpp memory_fixture.cpp USES cuda_headers driver_in_use GTest::gmock)
 target_compile_definitions(conformance_fixture PUBLIC CUDA_ENABLE_DEPRECATED)
 target_compile_options(conformance_fixture PRIVATE -O0)
 

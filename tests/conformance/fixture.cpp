@@ -15,6 +15,11 @@ int deviceAttribute(CUdevice_attribute attribute) {
     return get(cuDeviceGetAttribute, attribute, 0);
 }
 
+int computeCapability() {
+    return 10 * deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
 CUcontext newContext(CUdevice device) {
     return get(cuCtxCreate, nullptr, 0, device);
 }
@@ -58,6 +63,12 @@ uint32_t* pinned(const Words& words) {
 
 std::string ptx(const std::string& body) {
     return ".version 7.0\n.target sm_75\n.address_size 64\n" + body;
+}
+
+std::string newestPtx(const std::string& body) {
+    int target = isHeddle() ? 100 : computeCapability();
+    return ".version 9.0\n.target sm_" + std::to_string(target) + (target >= 90 ? "a" : "") +
+           "\n.address_size 64\n" + body;
 }
 
 CUmodule loadModule(const std::string& body) {

@@ -1,6 +1,8 @@
 // What the conformance tests share. They use only the public driver API, so they suit any libcuda.so.1.
 #pragma once
 
+#include "tests/driver_in_use.h"
+
 #include <cuda.h>
 #include <gmock/gmock.h>
 
@@ -37,6 +39,8 @@ T getOf(CUresult (*call)(Handle, T*), std::type_identity_t<Handle> handle) {
 }
 
 int deviceAttribute(CUdevice_attribute attribute);
+/// 86 for 8.6.
+int computeCapability();
 CUcontext newContext(CUdevice device = 0);
 CUstream newStream(unsigned flags = CU_STREAM_DEFAULT);
 CUevent newEvent(unsigned flags = CU_EVENT_DEFAULT);
@@ -50,6 +54,8 @@ uint32_t* pinned(const Words& words);
 
 /// Puts the lines that every module starts with before `body`.
 std::string ptx(const std::string& body);
+/// Those lines for a module that may use any instruction: on another driver, any that its GPU has.
+std::string newestPtx(const std::string& body = "");
 CUmodule loadModule(const std::string& body);
 CUfunction functionOf(CUmodule module, const char* name);
 

@@ -8,14 +8,15 @@ class Peers : public InContext {
 protected:
     void SetUp() override {
         InContext::SetUp();
-        ASSERT_GE(get(cuDeviceGetCount), 2);
+        NEEDS(get(cuDeviceGetCount) >= 2, "two GPUs");
         peer = newContext(1);
         remote = upload(sequence(64));
         must(cuCtxPopCurrent(nullptr));
     }
 
     void TearDown() override {
-        EXPECT_OK(cuCtxDestroy(peer));
+        if (peer)
+            must(cuCtxDestroy(peer));
         InContext::TearDown();
     }
 

@@ -1,4 +1,4 @@
-heddle_component(cusparse_fixture SOURCES fixture.cpp model.cpp USES cusparse cuda GTest::gtest)
+heddle_component(cusparse_fixture SOURCES fixture.cpp model.cpp USES cusparse cuda driver_in_use)
 target_compile_definitions(cusparse_fixture PRIVATE HEDDLE_CUSPARSE_HEADER="${HEDDLE_CUDA_INCLUDE}/cusparse.h")
 target_compile_options(cusparse_fixture PRIVATE -Og)
 

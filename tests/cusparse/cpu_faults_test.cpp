@@ -8,6 +8,7 @@ namespace {
 using CpuFaults = Sparse;
 
 TEST_F(CpuFaults, WildPointersEndTheContextAndNotTheProcess) {
+    HEDDLES_OWN("the CPU device");
     for (int size : {10, 400}) { // on one worker, and on several
         CUcontext context = nullptr;
         ok(cuCtxCreate(&context, nullptr, 0, 0));

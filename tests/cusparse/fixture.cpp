@@ -336,6 +336,8 @@ void ok(CUresult result, const char* file, int line) {
 
 void ran(cusparseStatus_t status, bool native, const char* file, int line) {
     ok(status, file, line);
+    if (!isHeddle())
+        return;
     const char* expected = native ? "runs on hipSPARSE" : "runs on the host, by staged copies: ";
     if (!Sparse::onGpu())
         expected = "runs on the CPU device";
@@ -346,7 +348,7 @@ void ran(cusparseStatus_t status, bool native, const char* file, int line) {
 void refused(cusparseStatus_t status, cusparseStatus_t expected, const char* words, const char* file,
              int line) {
     if (std::string said = std::exchange(state().error, {});
-        status != expected || said.find(words) == std::string::npos)
+        status != expected || (isHeddle() && said.find(words) == std::string::npos))
         ADD_FAILURE_AT(file, line) << cusparseGetErrorName(status) << ": " << said;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/cusparse/model.h"
+#include "tests/driver_in_use.h"
 
 #include <cuda.h>
 #include <gtest/gtest.h>
@@ -101,13 +102,13 @@ struct SparseOnDevice {
 void expectClose(const Numbers& actual, const Numbers& expected, Type type);
 void expectClose(const Matrix& actual, const Matrix& expected, Type type);
 
-/// Expects success, and that the work ran on the CPU device, or on a GPU through hipSPARSE if `native` and by
-/// staged copies if not.
+/// Expects success, and that Heddle ran the work on the CPU device, or on a GPU through hipSPARSE if `native`
+/// and by staged copies if not.
 void ran(cusparseStatus_t status, bool native = true, const char* file = __builtin_FILE(),
          int line = __builtin_LINE());
 void ok(cusparseStatus_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 void ok(CUresult result, const char* file = __builtin_FILE(), int line = __builtin_LINE());
-/// Expects this status, and that the log gave a reason with these words in it.
+/// Expects this status, and that Heddle's log gave a reason with these words in it.
 void refused(cusparseStatus_t status, cusparseStatus_t expected, const char* words,
              const char* file = __builtin_FILE(), int line = __builtin_LINE());
 void listenToLog();

@@ -196,38 +196,37 @@ std::vector<Case> atomicCases(Coverage coverage) {
     return cases;
 }
 
-std::string atomicModuleFor(std::span<const Case> cases) {
+std::string atomicKernelFor(std::span<const Case> cases) {
     std::vector<std::string> branches;
     std::ranges::transform(cases, std::back_inserter(branches), branchFor);
-    return format(R"({0}.visible .entry run(.param .u64 blocks) .maxntid {1} {{
-.shared .align 16 .b8 cells[{2}];
+    return format(R"(.visible .entry run(.param .u64 blocks) .maxntid {0} {{
+.shared .align 16 .b8 cells[{1}];
 .reg .pred isShared;
 .reg .u32 thread, index, cell, inShared;
 .reg .b64 block, image, row, place, replacement, in<2>, out<2>, part, inGlobal, anywhere;
 ld.param.u64 block, [blocks];
-mov.u32 index, %ctaid.y; mad.wide.u32 block, index, {3}, block;
-mov.u32 thread, %tid.x; mad.wide.u32 image, thread, 16, block; mad.wide.u32 row, thread, {4}, block;
+mov.u32 index, %ctaid.y; mad.wide.u32 block, index, {2}, block;
+mov.u32 thread, %tid.x; mad.wide.u32 image, thread, 16, block; mad.wide.u32 row, thread, {3}, block;
 mov.u32 index, cells; mad.lo.u32 cell, thread, 16, index;
-ld.global.v2.b64 {{in0, in1}}, [image+{2}]; st.shared.v2.b64 [cell], {{in0, in1}};
-ld.global.v2.b64 {{place, replacement}}, [row+{5}]; ld.global.v2.b64 {{in0, in1}}, [row+{5}+16];
+ld.global.v2.b64 {{in0, in1}}, [image+{1}]; st.shared.v2.b64 [cell], {{in0, in1}};
+ld.global.v2.b64 {{place, replacement}}, [row+{4}]; ld.global.v2.b64 {{in0, in1}}, [row+{4}+16];
 add.u64 inGlobal, block, place;
-sub.u64 part, place, {2}; cvt.u32.u64 inShared, part; add.u32 inShared, inShared, index;
+sub.u64 part, place, {1}; cvt.u32.u64 inShared, part; add.u32 inShared, inShared, index;
 cvt.u64.u32 anywhere, inShared; cvta.shared.u64 anywhere, anywhere;
-setp.ge.u64 isShared, place, {2}; selp.b64 anywhere, anywhere, inGlobal, isShared;
+setp.ge.u64 isShared, place, {1}; selp.b64 anywhere, anywhere, inGlobal, isShared;
 mov.b64 out0, 0; mov.b64 out1, 0;
 bar.sync 0;
-{6}bar.sync 0;
-st.global.v2.b64 [row+{5}+32], {{out0, out1}};
-ld.shared.v2.b64 {{in0, in1}}, [cell]; st.global.v2.b64 [image+{2}], {{in0, in1}};
+{5}bar.sync 0;
+st.global.v2.b64 [row+{4}+32], {{out0, out1}};
+ld.shared.v2.b64 {{in0, in1}}, [cell]; st.global.v2.b64 [image+{1}], {{in0, in1}};
 }}
 )",
-                  newestTarget, threads, spaceBytes, sizeof(Block), sizeof(Row), sizeof(Memory),
-                  switchOver(branches));
+                  threads, spaceBytes, sizeof(Block), sizeof(Row), sizeof(Memory), switchOver(branches));
 }
 
 Faults tryAtomics(std::span<const Case> cases) {
     Random random = seeded();
-    return inBatches(cases, [&](std::span<const Case> batch) {
+    return inBatches(cases, atomicKernelFor, [&](std::span<const Case> batch, CUfunction kernel) {
         std::vector<Block> starts;
         std::ranges::transform(batch, std::back_inserter(starts),
                                [&](const Case& c) { return prepare(c, random); });
@@ -236,8 +235,8 @@ Faults tryAtomics(std::span<const Case> cases) {
         CUdeviceptr blocks = get(cuMemAlloc, bytes);
         std::array<void*, 1> arguments{&blocks};
         must(cuMemcpyHtoD(blocks, starts.data(), bytes));
-        must(cuLaunchKernel(functionOf(get(cuModuleLoadData, atomicModuleFor(batch).c_str()), "run"), 1,
-                            batch.size(), 1, threads, 1, 1, 0, nullptr, arguments.data(), nullptr));
+        must(
+            cuLaunchKernel(kernel, 1, batch.size(), 1, threads, 1, 1, 0, nullptr, arguments.data(), nullptr));
         must(cuMemcpyDtoH(ends.data(), blocks, bytes));
         must(cuMemFree(blocks));
 

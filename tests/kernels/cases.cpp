@@ -174,8 +174,6 @@ Operand operandOf(const std::optional<ptx::Type>& type) {
 
 } // namespace
 
-const char* const newestTarget = ".version 9.0\n.target sm_100a\n.address_size 64\n";
-
 bool isFullRun() {
     return std::getenv("HEDDLE_TEST_FULL") != nullptr;
 }
@@ -254,10 +252,10 @@ std::string switchOver(std::span<const std::string> branches) {
                   targets, bodies);
 }
 
-std::string moduleFor(std::span<const Case> cases) {
+std::string kernelFor(std::span<const Case> cases) {
     std::vector<std::string> branches;
     std::ranges::transform(cases, std::back_inserter(branches), branchFor);
-    return format(R"({}.visible .entry run(.param .u64 inputs, .param .u64 outcomes) {{
+    return format(R"(.visible .entry run(.param .u64 inputs, .param .u64 outcomes) {{
 .reg .u32 row, x, y, z;
 .reg .b64 address, in<5>, value, flag;
 mov.u32 x, %ctaid.y; mov.u32 y, %nctaid.x; mov.u32 z, %ctaid.x; mad.lo.u32 row, x, y, z;
@@ -272,7 +270,7 @@ mad.wide.u32 address, row, {}, address;
 st.global.v2.b64 [address], {{value, flag}};
 }}
 )",
-                  newestTarget, sizeof(Inputs), switchOver(branches), sizeof(Outcome));
+                  sizeof(Inputs), switchOver(branches), sizeof(Outcome));
 }
 
 } // namespace heddle::model

@@ -36,12 +36,8 @@ inline constexpr ptx::Family scalarFamilies[] = {ptx::Family::Integer, ptx::Fami
 /// Throws if there is none.
 const Model& modelOf(const Case& c);
 
-/// A module whose kernel `run(Inputs*, Outcome*)` gives each thread one row. The block's y index picks the
-/// case.
-std::string moduleFor(std::span<const Case> cases);
-
-/// The lines that start a module, for a target that has every instruction.
-extern const char* const newestTarget;
+/// The kernel `run(Inputs*, Outcome*)`, which gives each thread one row. The block's y index picks the case.
+std::string kernelFor(std::span<const Case> cases);
 
 /// Goes to the branch that `%ctaid.y` picks, and from there to what follows.
 std::string switchOver(std::span<const std::string> branches);

@@ -79,7 +79,7 @@ TEST_F(Sweep, EveryInputOfUpTo16Bits) {
         expectNone(trySweep(cases, width > 16 ? 65537 : 1));
 }
 
-/// Only the full run on the CPU device takes every input.
+/// Only the full run takes every input, and not on the simulator.
 TEST_F(Sweep, MainFormsOf32Bits) {
     Random random = seeded();
     std::vector<Case> cases;
@@ -90,8 +90,8 @@ TEST_F(Sweep, MainFormsOf32Bits) {
           "cvt.rni.f32.f32", "cvt.rn.f32.s32",  "cvt.rn.f32.u32",   "popc.b32",        "clz.b32",
           "brev.b32",        "bfind.s32"})
         cases.push_back(caseOf(spelling, random));
-    uint64_t sample = isOnCpu() ? 32749 : 1048573;
-    expectNone(trySweep(cases, isFullRun() && isOnCpu() ? 1 : sample));
+    uint64_t sample = isSimulated() ? 1048573 : 32749;
+    expectNone(trySweep(cases, isFullRun() && !isSimulated() ? 1 : sample));
 }
 
 } // namespace

@@ -8,7 +8,7 @@
 /// thread.
 inline CUfunction kernelWith(const std::string& body, unsigned ownWords,
                              const std::string& declarations = "") {
-    std::string text = ".version 8.8\n.target sm_100\n.address_size 64\n" + declarations + R"(
+    std::string text = newestPtx(declarations) + R"(
 .visible .entry test(.param .u64 buffer) {
     .reg .pred %p<8>;
     .reg .b16 %h<8>;

@@ -22,6 +22,9 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+/// The lines that start a module, for a target that has every instruction.
+constexpr const char* newestTarget = ".version 9.0\n.target sm_100a\n.address_size 64\n";
+
 Lines linesOf(const std::string& text) {
     Lines lines;
     std::istringstream stream(text);
@@ -127,11 +130,11 @@ TEST(Spellings, TheScalarAndAtomicFormsAreValid) {
     for (ptx::Family family : scalarFamilies)
         std::ranges::copy(casesOf(family, Coverage::All), std::back_inserter(cases));
     // The table allows two things more: what only old versions of PTX do, and a `.sat` that has no effect.
-    EXPECT_THAT(ptxasErrors(moduleFor(cases)),
+    EXPECT_THAT(ptxasErrors(newestTarget + kernelFor(cases)),
                 Each(AnyOf(HasSubstr("Rounding modifier required for instruction 'mad'"),
                            HasSubstr("Illegal modifier '.sat' for instruction 'cvt'"),
                            HasSubstr("Ptx assembly aborted due to errors"))));
-    EXPECT_THAT(ptxasErrors(atomicModuleFor(atomicCases(Coverage::Pairs))), IsEmpty());
+    EXPECT_THAT(ptxasErrors(newestTarget + atomicKernelFor(atomicCases(Coverage::Pairs))), IsEmpty());
 }
 
 } // namespace

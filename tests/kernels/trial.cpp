@@ -4,6 +4,7 @@
 #include "tests/kernels/inputs.h"
 
 #include <cstdlib>
+#include <iostream>
 
 namespace heddle::model {
 namespace {
@@ -23,8 +24,7 @@ Inputs withLitter(const Case& c, Inputs in) {
 
 class Batch {
 public:
-    explicit Batch(std::span<const Case> cases)
-        : cases_(cases), kernel_(functionOf(get(cuModuleLoadData, moduleFor(cases).c_str()), "run")) {}
+    Batch(std::span<const Case> cases, CUfunction kernel) : cases_(cases), kernel_(kernel) {}
 
     /// The number of rows is a multiple of the block size.
     Faults run(size_t rows, const InputSource& source) const {
@@ -69,31 +69,45 @@ private:
 
 } // namespace
 
-Faults inBatches(std::span<const Case> cases, const std::function<Faults(std::span<const Case>)>& run) {
-    Faults faults;
-    for (size_t first = 0; first < cases.size(); first += casesInKernel)
-        std::ranges::copy(run(cases.subspan(first, std::min(casesInKernel, cases.size() - first))),
-                          std::back_inserter(faults));
+Faults inBatches(std::span<const Case> cases, std::string (*write)(std::span<const Case>),
+                 const std::function<Faults(std::span<const Case>, CUfunction)>& run) {
+    if (cases.size() <= casesInKernel) {
+        CUmodule module = nullptr;
+        CUresult loaded = cuModuleLoadData(&module, newestPtx(write(cases)).c_str());
+        if (loaded != CUDA_ERROR_INVALID_PTX || isHeddle()) {
+            must(loaded);
+            return run(cases, functionOf(module, "run"));
+        }
+        if (cases.size() == 1) {
+            std::cout << "This GPU lacks " << cases.front().spelling << "\n";
+            return {};
+        }
+    }
+    size_t first = cases.size() > casesInKernel ? casesInKernel : cases.size() / 2;
+    Faults faults = inBatches(cases.first(first), write, run);
+    std::ranges::copy(inBatches(cases.subspan(first), write, run), std::back_inserter(faults));
     return faults;
 }
 
-bool isOnCpu() {
+bool isSimulated() {
     const char* device = std::getenv("HEDDLE_DEVICE");
-    return device != nullptr && std::string_view(device) == "cpu";
+    return device != nullptr && std::string_view(device) == "hip";
 }
 
 Faults trySamples(std::span<const Case> cases) {
-    size_t rows = (isOnCpu() ? 2048 : 256) * (isFullRun() ? 8 : 1);
+    size_t rows = (isSimulated() ? 256 : 2048) * (isFullRun() ? 8 : 1);
     Random random = seeded();
-    return inBatches(cases, [&](std::span<const Case> some) {
-        return Batch(some).run(rows, [&](const Case& c, size_t row) { return pickInputs(c, row, random); });
+    return inBatches(cases, kernelFor, [&](std::span<const Case> some, CUfunction kernel) {
+        return Batch(some, kernel).run(rows, [&](const Case& c, size_t row) {
+            return pickInputs(c, row, random);
+        });
     });
 }
 
 Faults trySweep(std::span<const Case> cases, uint64_t stride) {
     uint64_t count = lowBits(cases.front().sources[0].format.totalBits()) / stride + 1;
     uint64_t rows = std::min<uint64_t>((count + blockSize - 1) / blockSize * blockSize, 4096);
-    unsigned workers = isOnCpu() ? std::thread::hardware_concurrency() : 1;
+    unsigned workers = isSimulated() ? 1 : std::thread::hardware_concurrency();
     CUcontext context = get(cuCtxGetCurrent);
 
     auto sweepShare = [&](const Batch& batch, unsigned worker) {
@@ -105,8 +119,8 @@ Faults trySweep(std::span<const Case> cases, uint64_t stride) {
             });
         return faults;
     };
-    return inBatches(cases, [&](std::span<const Case> some) {
-        Batch batch(some);
+    return inBatches(cases, kernelFor, [&](std::span<const Case> some, CUfunction kernel) {
+        Batch batch(some, kernel);
         std::vector<std::future<Faults>> shares;
         shares.reserve(workers);
         for (unsigned worker = 0; worker < workers; ++worker)

@@ -7,7 +7,7 @@ add_custom_target(runtime_test_kernels DEPENDS kernels.fatbin)
 
 function(heddle_runtime_test major name library include)
     set(program runtime${major}_test)
-    heddle_gtest(${program} SOURCES fixture.cpp layer_test.cpp ${ARGN} USES ${library})
+    heddle_gtest(${program} SOURCES fixture.cpp layer_test.cpp ${ARGN} USES ${library} driver_in_use)
     target_include_directories(${program} SYSTEM PRIVATE ${include})
     target_include_directories(${program} PRIVATE $<TARGET_PROPERTY:conformance_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
     target_compile_definitions(${program} PRIVATE

@@ -102,17 +102,19 @@ TEST_P(Copy, RunsOnFromOneRowOfAnArrayToTheNext) {
 }
 
 TEST_P(Copy, GoesBetweenDevices) {
-    must(cudaSetDevice(1));
+    must(cudaSetDevice(secondDevice()));
     uint32_t* there = upload(Words(3));
     must(cudaSetDevice(0));
     uint32_t* here = upload(six);
-    must(EITHER(cudaMemcpyPeer, there, 1, here + 5, 0, 4));
-    cudaMemcpy3DPeerParms copy{
-        .srcPtr = {here, 8, 8, 2}, .dstPtr = {there + 1, 4, 4, 2}, .dstDevice = 1, .extent = {4, 2, 1}};
+    must(EITHER(cudaMemcpyPeer, there, secondDevice(), here + 5, 0, 4));
+    cudaMemcpy3DPeerParms copy{.srcPtr = {here, 8, 8, 2},
+                               .dstPtr = {there + 1, 4, 4, 2},
+                               .dstDevice = secondDevice(),
+                               .extent = {4, 2, 1}};
     must(EITHER(cudaMemcpy3DPeer, &copy));
     must(cudaDeviceSynchronize());
     EXPECT_EQ(download(there, 3), (Words{6, 1, 3}));
-    EXPECT_REFUSED(EITHER(cudaMemcpyPeer, there, 5, here, 0, 4), cudaErrorInvalidDevice);
+    EXPECT_REFUSED(EITHER(cudaMemcpyPeer, there, 99, here, 0, 4), cudaErrorInvalidDevice);
 }
 
 INSTANTIATE_TEST_SUITE_P(Asynchronous, Copy, testing::Bool());

@@ -29,6 +29,7 @@ bool isActive(int ordinal) {
 }
 
 TEST_F(Device, IsChosenForEachThread) {
+    NEEDS_TWO_GPUS();
     must(cudaSetDevice(1));
     std::jthread([] {
         EXPECT_EQ(get(cudaGetDevice), 0);
@@ -52,10 +53,10 @@ TEST_F(Device, ItsContextStartsWhenItIsNeeded) {
     must(cudaFree(nullptr));
     EXPECT_TRUE(isActive(0));
 
-    must(cudaInitDevice(1, cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid));
-    EXPECT_TRUE(isActive(1));
+    must(cudaInitDevice(secondDevice(), cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid));
+    EXPECT_TRUE(isActive(secondDevice()));
     EXPECT_EQ(get(cudaGetDevice), 0);
-    must(cudaSetDevice(1));
+    must(cudaSetDevice(secondDevice()));
     EXPECT_EQ(get(cudaGetDeviceFlags), cudaDeviceScheduleYield | cudaDeviceMapHost);
     must(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
     EXPECT_EQ(get(cudaGetDeviceFlags) & cudaDeviceScheduleMask, cudaDeviceScheduleBlockingSync);
@@ -65,8 +66,8 @@ TEST_F(Device, ItsContextStartsWhenItIsNeeded) {
 TEST_F(Device, AContextOfTheDriversIsUsed) {
     must(cudaMemcpyToSymbol(&device::table, Words{9}.data(), 4));
     CUcontext own = nullptr;
-    ASSERT_EQ(cuCtxCreate(&own, nullptr, 0, 1), CUDA_SUCCESS);
-    EXPECT_EQ(get(cudaGetDevice), 1);
+    ASSERT_EQ(cuCtxCreate(&own, nullptr, 0, secondDevice()), CUDA_SUCCESS);
+    EXPECT_EQ(get(cudaGetDevice), secondDevice());
     void* table = get(cudaGetSymbolAddress, &device::table);
     must(launch(&device::add, {}, table, 5));
     EXPECT_EQ(download(table, 1), Words{6});
@@ -111,11 +112,12 @@ TEST_F(Device, KeepsItsLimitsAndPreferences) {
 
 TEST_F(Device, IsFoundByItsPlaceOnTheBus) {
     std::array<char, 32> place{};
-    must(cudaDeviceGetPCIBusId(place.data(), place.size(), 1));
-    EXPECT_EQ(get(cudaDeviceGetByPCIBusId, place.data()), 1);
+    must(cudaDeviceGetPCIBusId(place.data(), place.size(), secondDevice()));
+    EXPECT_EQ(get(cudaDeviceGetByPCIBusId, place.data()), secondDevice());
 }
 
 TEST_F(Device, ReachesAPeer) {
+    NEEDS_TWO_GPUS();
     must(cudaSetDevice(1));
     uint32_t* theirs = upload({1});
     must(cudaSetDevice(0));
@@ -137,6 +139,14 @@ TEST_F(Device, TellsItsAtomicsAsTheDriverDoes) {
     get(cudaGetDeviceCount);
     ASSERT_EQ(cuDeviceGetHostAtomicCapabilities(&expected, &same, 1, 0), CUDA_SUCCESS);
     EXPECT_EQ(get(cudaDeviceGetHostAtomicCapabilities, &operation, 1, 0), expected);
+}
+
+TEST_F(Device, TellsItsAtomicsOnAPeerAsTheDriverDoes) {
+    NEEDS_TWO_GPUS();
+    cudaAtomicOperation operation = cudaAtomicOperationIntegerAdd;
+    CUatomicOperation same = CU_ATOMIC_OPERATION_INTEGER_ADD;
+    unsigned expected = 0;
+    get(cudaGetDeviceCount);
     ASSERT_EQ(cuDeviceGetP2PAtomicCapabilities(&expected, &same, 1, 0, 1), CUDA_SUCCESS);
     EXPECT_EQ(get(cudaDeviceGetP2PAtomicCapabilities, &operation, 1, 0, 1), expected);
 }

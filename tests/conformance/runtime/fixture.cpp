@@ -66,6 +66,10 @@ void must(cudaError_t result, int line, const char* file) {
             (testing::Message() << file << ":" << line << " gave " << cudaGetErrorName(result)).GetString());
 }
 
+int secondDevice() {
+    return isHeddle() || get(cudaGetDeviceCount) > 1 ? 1 : 0;
+}
+
 uint32_t* upload(const Words& words) {
     void* address = get(cudaMalloc, 4 * words.size());
     must(cudaMemcpy(address, words.data(), 4 * words.size(), toDevice));

@@ -1,6 +1,8 @@
 // What the runtime's tests share. It compiles with the headers of each version.
 #pragma once
 
+#include "tests/driver_in_use.h"
+
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
@@ -16,6 +18,8 @@
         EXPECT_EQ(call, code);                                                                               \
         EXPECT_EQ(cudaGetLastError(), code);                                                                 \
     } while (false)
+
+#define NEEDS_TWO_GPUS() NEEDS(secondDevice() == 1, "two GPUs")
 
 namespace runtime {
 
@@ -42,6 +46,9 @@ T getOf(cudaError_t (*call)(Handle, T*), std::type_identity_t<Handle> handle) {
     must(call(handle, &result));
     return result;
 }
+
+/// 1, or 0 if another driver has no more, for the tests that mean something with one GPU too.
+int secondDevice();
 
 uint32_t* upload(const Words& words);
 Words download(const void* address, size_t count);

@@ -59,9 +59,14 @@ TEST_F(Kernels, VariablesAreCopiedByTheirStandIns) {
     EXPECT_REFUSED(cudaMemcpyToSymbol(table, host, 8, 12), cudaErrorInvalidValue);
     EXPECT_REFUSED(cudaMemcpyToSymbol(table, host, 4, 0, toHost), cudaErrorInvalidMemcpyDirection);
     EXPECT_REFUSED(cudaMemcpyToSymbol(host, host, 4), cudaErrorInvalidSymbol);
+}
+
+TEST_F(Kernels, EachDeviceHasItsOwnVariables) {
+    NEEDS_TWO_GPUS();
+    const void* table = &device::table;
+    must(cudaMemcpyToSymbol(table, Words{7}.data(), 4));
     must(cudaSetDevice(1));
-    EXPECT_EQ(download(get(cudaGetSymbolAddress, table), 4), (Words{1, 2, 3, 4}))
-        << "each device has its own";
+    EXPECT_EQ(download(get(cudaGetSymbolAddress, table), 4), (Words{1, 2, 3, 4}));
 }
 
 TEST_F(Kernels, ComeFromLibraries) {

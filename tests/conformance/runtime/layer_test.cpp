@@ -52,8 +52,8 @@ TEST_F(Version, TheLastErrorBelongsToAThreadUntilItIsRead) {
 TEST_F(Version, PropertiesAgreeWithAttributes) {
     Guarded<cudaDeviceProp> guarded;
     const cudaDeviceProp& is = guarded.value;
-    must(cudaGetDeviceProperties(&guarded.value, 1));
-    auto attribute = [](cudaDeviceAttr which) { return get(cudaDeviceGetAttribute, which, 1); };
+    must(cudaGetDeviceProperties(&guarded.value, secondDevice()));
+    auto attribute = [](cudaDeviceAttr which) { return get(cudaDeviceGetAttribute, which, secondDevice()); };
     EXPECT_STRNE(is.name, "");
     EXPECT_EQ(is.warpSize, 32);
     EXPECT_THAT(is.maxThreadsDim, testing::ElementsAre(1024, 1024, 64));
@@ -69,7 +69,7 @@ TEST_F(Version, PropertiesAgreeWithAttributes) {
     EXPECT_EQ(is.memoryPoolsSupported, attribute(cudaDevAttrMemoryPoolsSupported));
 #endif
     EXPECT_EQ(get(cudaChooseDevice, &is), 0) << "the first of equals";
-    EXPECT_REFUSED(cudaGetDeviceProperties(&guarded.value, 2), cudaErrorInvalidDevice);
+    EXPECT_REFUSED(cudaGetDeviceProperties(&guarded.value, get(cudaGetDeviceCount)), cudaErrorInvalidDevice);
 }
 
 TEST_F(Version, PointersTellWhatTheyAre) {
@@ -78,10 +78,10 @@ TEST_F(Version, PointersTellWhatTheyAre) {
         must(cudaPointerGetAttributes(&guarded.value, pointer));
         return guarded.value;
     };
-    must(cudaSetDevice(1));
+    must(cudaSetDevice(secondDevice()));
     uint32_t* words = upload({1, 2});
     EXPECT_EQ(describe(words + 1).type, cudaMemoryTypeDevice);
-    EXPECT_EQ(describe(words + 1).device, 1);
+    EXPECT_EQ(describe(words + 1).device, secondDevice());
     EXPECT_EQ(describe(words + 1).devicePointer, words + 1);
     EXPECT_EQ(describe(words).hostPointer, nullptr);
     uint32_t* host = pinned({1});
@@ -199,9 +199,9 @@ TEST_F(Version, SurfaceObjectsWriteTheirArray) {
 
 TEST_F(Version, PoolsTakeTheirProperties) {
     cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
-                                .location = {cudaMemLocationTypeDevice, 1}};
+                                .location = {cudaMemLocationTypeDevice, secondDevice()}};
     void* memory = get(cudaMallocFromPoolAsync, 4, get(cudaMemPoolCreate, &properties), nullptr);
-    EXPECT_EQ(get(cudaPointerGetAttributes, memory).device, 1);
+    EXPECT_EQ(get(cudaPointerGetAttributes, memory).device, secondDevice());
     EXPECT_DONE(cudaFreeAsync(memory, nullptr));
 }
 

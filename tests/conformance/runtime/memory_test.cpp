@@ -14,7 +14,11 @@ namespace {
 using Memory = Test;
 using testing::FieldsAre;
 
-constexpr cudaMemLocation device0{cudaMemLocationTypeDevice, 0}, device1{cudaMemLocationTypeDevice, 1};
+constexpr cudaMemLocation device0{cudaMemLocationTypeDevice, 0};
+
+cudaMemLocation second() {
+    return {cudaMemLocationTypeDevice, secondDevice()};
+}
 
 TEST_F(Memory, NoBytesGiveNullAndNullCanBeFreed) {
     EXPECT_EQ(get(cudaMalloc, 0), nullptr);
@@ -61,16 +65,16 @@ TEST_F(Memory, ManagedRemembersItsHints) {
         must(cudaMemRangeGetAttribute(&ordinal, 4, cudaMemRangeAttributeLastPrefetchLocation, memory, bytes));
         return ordinal;
     };
-    must(cudaMemPrefetchAsync(memory, bytes, device1, 0, stream));
-    EXPECT_EQ(lastPrefetch(), 1);
+    must(cudaMemPrefetchAsync(memory, bytes, second(), 0, stream));
+    EXPECT_EQ(lastPrefetch(), secondDevice());
     size_t first = 0;
     cudaMemLocation location = device0;
     must(cudaMemPrefetchBatchAsync(&memory, &bytes, 1, &location, &first, 1, 0, stream));
     EXPECT_EQ(lastPrefetch(), 0);
-    location = device1;
+    location = second();
     must(cudaMemDiscardBatchAsync(&memory, &bytes, 1, 0, stream));
     must(cudaMemDiscardAndPrefetchBatchAsync(&memory, &bytes, 1, &location, &first, 1, 0, stream));
-    EXPECT_EQ(lastPrefetch(), 1);
+    EXPECT_EQ(lastPrefetch(), secondDevice());
 
     must(cudaMemAdvise(memory, bytes, cudaMemAdviseSetReadMostly, device0));
     int readMostly = 0;
@@ -128,7 +132,7 @@ TEST_F(Memory, PoolsAreChosenAndKeepWhatTheyAreToldTo) {
     must(cudaMemPoolTrimTo(pool, 0));
     EXPECT_EQ(reserved(), 0);
 
-    cudaMemAccessDesc access{device1, cudaMemAccessFlagsProtReadWrite};
+    cudaMemAccessDesc access{second(), cudaMemAccessFlagsProtReadWrite};
     must(cudaMemPoolSetAccess(pool, &access, 1));
     EXPECT_EQ(get(cudaMemPoolGetAccess, pool, &access.location), cudaMemAccessFlagsProtReadWrite);
     must(cudaMemSetMemPool(&location, cudaMemAllocationTypePinned, standard));

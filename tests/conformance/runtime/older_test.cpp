@@ -32,7 +32,7 @@ TEST_F(Older, ManagedMemoryTakesDeviceNumbers) {
         must(cudaMemRangeGetAttribute(&ordinal, sizeof ordinal, attribute, memory, 4096));
         return ordinal;
     };
-    for (int ordinal : {1, cudaCpuDeviceId}) {
+    for (int ordinal : {secondDevice(), cudaCpuDeviceId}) {
         must(cudaMemAdvise(memory, 4096, cudaMemAdviseSetPreferredLocation, ordinal));
         must(cudaMemPrefetchAsync(memory, 4096, ordinal));
         EXPECT_EQ(location(cudaMemRangeAttributePreferredLocation), ordinal);

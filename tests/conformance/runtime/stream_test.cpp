@@ -17,13 +17,13 @@ using Streams = Test;
 TEST_F(Streams, DescribeThemselves) {
     int greatest = 0;
     int least = get(cudaDeviceGetStreamPriorityRange, &greatest);
-    must(cudaSetDevice(1));
+    must(cudaSetDevice(secondDevice()));
     cudaStream_t urgent = get(cudaStreamCreateWithPriority, cudaStreamNonBlocking, greatest);
     cudaStream_t plain = get(cudaStreamCreate);
     EXPECT_EQ(getOf(cudaStreamGetPriority, urgent), greatest);
     EXPECT_EQ(getOf(cudaStreamGetPriority, plain), least);
     EXPECT_EQ(getOf(cudaStreamGetFlags, urgent), cudaStreamNonBlocking);
-    EXPECT_EQ(getOf(cudaStreamGetDevice, urgent), 1);
+    EXPECT_EQ(getOf(cudaStreamGetDevice, urgent), secondDevice());
     EXPECT_NE(getOf(cudaStreamGetId, urgent), getOf(cudaStreamGetId, plain));
 
     cudaStreamAttrValue value{.syncPolicy = cudaSyncPolicyYield};
