@@ -149,7 +149,7 @@ TEST_F(Copies, FillUpWithZeros) {
 }
 
 TEST_F(Copies, AreRefusedInOtherSizes) {
-    EXPECT_EQ(cuFuncLoad(kernelWith("cp.async.cg.shared.global [%r0], [%d0], 8;", 0)),
+    EXPECT_EQ(tryCompiling("cp.async.cg.shared.global [%r0], [%d0], 8;"),
               CUDA_ERROR_INVALID_PTX);
 }
 
@@ -215,7 +215,8 @@ TEST_F(Memory, HoldsManagedVariablesThatTheHostReaches) {
     EXPECT_EQ(pair[0], 35);
 }
 
-TEST_F(Memory, MovesInEveryWidthWhateverTheHints) {
+TEST_F(Memory, MovesAlikeWhateverTheHints) {
+    NEEDS(computeCapability() >= 90, "sm_90");
     expectRegisters(R"(
         .local .align 32 .b8 unused[32];
         createpolicy.range.global.L2::evict_last.L2::evict_first.b64 %d8, [%buffer], 128, 256;
@@ -227,24 +228,35 @@ TEST_F(Memory, MovesInEveryWidthWhateverTheHints) {
         discard.global.L2 [%buffer+896], 128;
         griddepcontrol.wait;
         griddepcontrol.launch_dependents;
+        ld.global.nc.L1::no_allocate.L2::cache_hint.v2.b32 {%r0, %r1}, [%buffer+128], %d9;
+        st.global.L1::evict_last.v2.b32 [%buffer+256], {%r1, %r0};
+        membar.proxy.alias;
+        fence.proxy.alias;
+        bar.sync 0;
+        ld.acquire.gpu.global.b32 %r2, [%buffer+256];
+        ldu.global.v2.b32 {%r3, %r4}, [%buffer+8];)",
+                    [](unsigned) { return Words{1032, 1033, 1033, 1002, 1003}; });
+}
+
+TEST_F(Memory, MovesInUpTo256Bits) {
+    NEEDS(computeCapability() >= 100, "sm_100");
+    expectRegisters(R"(
+        createpolicy.fractional.L2::evict_last.b64 %d9;
         and.b32 %r20, %thread, 3;
         mad.wide.u32 %d0, %r20, 32, %buffer;
         ld.global.L2::evict_first.v8.f32 {%r0, %r1, %r2, %r3, %r4, %r5, %r6, %r7}, [%d0];
         ld.global.nc.L1::no_allocate.L2::cache_hint.v4.u64 {%d1, %d2, _, %d4}, [%d0+128], %d9;
         st.global.v4.u64 [%d0+256], {%d4, _, %d2, %d1};
         st.global.L2::evict_last.v8.b32 [%d0+384], {%r7, %r6, %r5, %r4, %r3, %r2, %r1, %r0};
-        membar.proxy.alias;
-        fence.proxy.alias;
         bar.sync 0;
         ld.acquire.gpu.global.b32 %r8, [%d0+388];
         ld.global.relaxed.sys.v2.b32 {%r9, %r10}, [%d0+264];
-        ld.global.u64 {%r11, %r12}, [%d0+256];
-        ldu.global.v2.b32 {%r13, %r14}, [%buffer+8];)",
+        ld.global.v2.b32 {%r11, %r12}, [%d0+256];)",
                     [](unsigned i) {
                         uint32_t first = 1000 + i % 4 * 8;
                         Words words = sequence(8, first);
                         words.insert(words.end(),
-                                     {first + 6, first + 66, first + 67, first + 38, first + 39, 1002, 1003});
+                                     {first + 6, first + 66, first + 67, first + 38, first + 39});
                         return words;
                     });
 }
@@ -364,7 +376,7 @@ TEST_F(SpecialRegisters, MoveAsVectors) {
     std::vector<Words> actual = registersAfter("mov.v4.u32 {%r0, %r1, %r2, %r3}, %ntid;", 4);
     EXPECT_THAT(actual.front(), ElementsAre(threads, 1, 1, 0));
     for (const char* mismatch : {"mov.u32 %r0, %ntid;", "mov.v2.u32 {%r0, %r1}, %ntid;"})
-        EXPECT_ANY_THROW(registersAfter(mismatch, 1)) << mismatch;
+        EXPECT_EQ(tryCompiling(mismatch), CUDA_ERROR_INVALID_PTX) << mismatch;
 }
 
 TEST_F(Memory, ArraysTakeAnIndexInElements) {

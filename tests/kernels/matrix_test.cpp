@@ -546,7 +546,7 @@ TEST_F(Matrices, AreRefusedWithTheWrongFragments) {
              "mma.sync.aligned.m16n8k8.col.row.f16.f16.f16.f16 {%r0, %r1}, {%r2, %r3}, {%r4}, {%r0, %r1};",
              "ldmatrix.sync.aligned.m8n8.x2.b16 {%h0, %h1}, [%d0];",
          })
-        EXPECT_EQ(cuFuncLoad(kernelWith(instruction, 0)), CUDA_ERROR_INVALID_PTX) << instruction;
+        EXPECT_EQ(tryCompiling(instruction), CUDA_ERROR_INVALID_PTX) << instruction;
 }
 
 } // namespace

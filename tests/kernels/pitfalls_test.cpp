@@ -145,8 +145,12 @@ TEST_F(Pitfall, VariablesStartAsZeroAndTheHostCanOverwriteThem) {
     EXPECT_THAT(run(module), Each(42));
 }
 
-TEST_F(Pitfall, LoosePtxIsAccepted) {
+TEST_F(Pitfall, ModifiersComeInAnyOrder) {
     expectResult("ex2.approx.f32.ftz a, a; add.f32.rz d, a, b;", {bits(0), bits(2)}, bits(3));
+}
+
+TEST_F(Pitfall, OneLoadFillsAPairOfRegisters) {
+    HEDDLES_OWN("PTX that ptxas refuses");
     expectByThread(".local .b64 pair; mov.b64 wide, {thread, lane}; st.local.b64 [pair], wide;"
                    "ld.local.b64 {a, b}, [pair]; mad.lo.u32 d, a, 100, b;",
                    [](unsigned t) { return 100 * t + t % 32; });

@@ -6,9 +6,8 @@
 /// The kernel `test` around a body. Registers %p0, %h0, %r0 and %d0 and up have 1, 16, 32 and 64 bits.
 /// `%buffer` is the first parameter, `%thread` is %tid.x, and `%own` points `ownWords` words further for each
 /// thread.
-inline CUfunction kernelWith(const std::string& body, unsigned ownWords,
-                             const std::string& declarations = "") {
-    std::string text = newestPtx(declarations) + R"(
+inline std::string ptxWith(const std::string& body, unsigned ownWords, const std::string& declarations = "") {
+    return newestPtx(declarations) + R"(
 .visible .entry test(.param .u64 buffer) {
     .reg .pred %p<8>;
     .reg .b16 %h<8>;
@@ -18,7 +17,17 @@ inline CUfunction kernelWith(const std::string& body, unsigned ownWords,
     mov.u32 %thread, %tid.x;
     mad.wide.u32 %own, %thread, )" +
                        std::to_string(4 * ownWords) + ", %buffer;\n" + body + "\nret;\n}";
-    return functionOf(get(cuModuleLoadData, text.c_str()), "test");
+}
+
+inline CUfunction kernelWith(const std::string& body, unsigned ownWords,
+                             const std::string& declarations = "") {
+    return functionOf(get(cuModuleLoadData, ptxWith(body, ownWords, declarations).c_str()), "test");
+}
+
+/// NVIDIA's driver compiles a kernel as its module loads, and Heddle when it is first needed.
+inline CUresult tryCompiling(const std::string& body) {
+    CUmodule module = nullptr;
+    return isHeddle() ? cuFuncLoad(kernelWith(body, 0)) : cuModuleLoadData(&module, ptxWith(body, 0).c_str());
 }
 
 /// What the kernel makes of these words.

@@ -73,6 +73,7 @@ TEST_F(Input, OfTheFirstVersions) {
 }
 
 TEST_F(Input, ForAnyTarget) {
+    HEDDLES_OWN("it takes PTX for any GPU");
     for (std::string header : {"2.3\n.target sm_20", "3.0\n.target sm_30, texmode_independent",
                                "8.0\n.target sm_90a", "8.8\n.target sm_100f", "9.0\n.target sm_121"}) {
         std::string text = ".version " + header + "\n.address_size 64" + probe("st.u32 [%own], WARP_SZ;");
@@ -81,6 +82,7 @@ TEST_F(Input, ForAnyTarget) {
 }
 
 TEST_F(Input, LooserThanTheManual) {
+    HEDDLES_OWN("PTX that ptxas refuses");
     EXPECT_EQ(run(probe(R"(st.u32.global.volatile [%out], 3;
                            st.global.u32 [%out + 4], 4;
                            ld.b64.global {%r0, %r1}, [%out];
@@ -144,6 +146,7 @@ TEST_F(Calls, PrintAFormatThatLacksItsArguments) {
 }
 
 TEST_F(Calls, ThatGoWrongEndTheKernel) {
+    HEDDLES_OWN("it reports undefined behaviour");
     EXPECT_THAT(
         complaintAbout(probe("shaped: .callprototype _ (); call %out, shaped;"), CUDA_ERROR_LAUNCH_FAILED),
         HasSubstr("kernel probe executed a trap"));
@@ -159,6 +162,7 @@ TEST_F(Calls, ThatGoWrongEndTheKernel) {
 }
 
 TEST_F(Calls, ThatHeddleLacksFailOnlyTheirKernels) {
+    HEDDLES_OWN("what it lacks");
     std::string module = R"(.extern .func __cudaCDP2GetLastError();
                             .extern .func absent();
                             .extern .func free();
