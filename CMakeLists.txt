@@ -18,6 +18,7 @@ add_subdirectory(libcusparse)
 add_subdirectory(libnvml)
 add_subdirectory(libnvtx)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(HEDDLE_TESTS)
     enable_testing()

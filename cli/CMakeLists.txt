@@ -15,7 +15,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS self_test/kernels
 file(READ self_test/kernels.ptx kernels)
 file(CONFIGURE OUTPUT kernels.ptx.inc CONTENT "R\"ptx(@kernels@)ptx\"\n" @ONLY)
 
-add_executable(heddle main.cpp compile.cpp info.cpp run.cpp
+add_executable(heddle main.cpp compile.cpp info.cpp run.cpp system.cpp
     self_test/checks.cpp self_test/self_test.cpp self_test/session.cpp
     trace/chrome.cpp trace/record.cpp trace/summary.cpp trace/timeline.cpp)
 target_include_directories(heddle PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -21,4 +21,9 @@ int info(bool selfTest);
 int compile(const std::filesystem::path& input, const std::string& target,
             const std::filesystem::path& output);
 
+/// `root` is the tree whose loader is configured: `/`, or an image of a system.
+int enableSystemWide(const std::filesystem::path& root);
+int disableSystemWide(const std::filesystem::path& root);
+int showSystemWide(const std::filesystem::path& root);
+
 } // namespace heddle::cli

@@ -56,6 +56,22 @@ int dispatch(std::span<char* const> words) {
         ->required();
     compileCommand->add_option("-o,--output", output, "The file to write")->type_name("OUT")->required();
 
+    std::string root = "/";
+    CLI::App* systemCommand =
+        app.add_subcommand("system", "Make Heddle every program's CUDA driver, or undo that");
+    systemCommand->require_subcommand(1);
+    auto addSystemVerb = [&](const char* name, const char* description) {
+        CLI::App* verb = systemCommand->add_subcommand(name, description);
+        verb->add_option("--root", root, "Work on the system image in this folder")
+            ->type_name("DIR")
+            ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+        return verb;
+    };
+    CLI::App* enableCommand =
+        addSystemVerb("enable", "Add it to ld.so.conf.d, unless NVIDIA's driver is there");
+    CLI::App* disableCommand = addSystemVerb("disable", "Take it out again");
+    CLI::App* statusCommand = addSystemVerb("status", "Tell whether it is enabled");
+
     size_t ownWords = words.size();
     if (ownWords > 1 && words[1] == runCommand->get_name())
         ownWords = std::min(ownWords, programPosition(*runCommand, words) + 1);
@@ -72,6 +88,12 @@ int dispatch(std::span<char* const> words) {
         return info(selfTest);
     if (*compileCommand)
         return compile(input, target, output);
+    if (*enableCommand)
+        return enableSystemWide(root);
+    if (*disableCommand)
+        return disableSystemWide(root);
+    if (*statusCommand)
+        return showSystemWide(root);
     std::cerr << app.help();
     return usageError;
 }

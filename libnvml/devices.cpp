@@ -18,19 +18,13 @@ using Descriptions = std::vector<Description>;
 
 std::atomic<const Descriptions*> discovered = nullptr;
 
-std::string lastLine(std::string text) {
-    text.erase(text.find_last_not_of('\n') + 1);
-    return text.substr(text.rfind('\n') + 1);
-}
-
 Descriptions survey() {
     FinishedProcess process = runProcess({installationRoot() / "libexec/heddle/heddle-survey"},
-                                         environmentWithout("CUDA_VISIBLE_DEVICES"));
+                                         environmentWithout({"CUDA_VISIBLE_DEVICES"}));
     Descriptions found(process.output.size() / sizeof(Description));
     if (found.empty())
-        throw Error(NVML_ERROR_DRIVER_NOT_LOADED, process.errors.empty()
-                                                      ? "the survey of devices gave no answer"
-                                                      : lastLine(process.errors));
+        throw Error(NVML_ERROR_DRIVER_NOT_LOADED,
+                    process.errors.empty() ? "the survey of devices gave no answer" : process.lastError());
     std::memcpy(found.data(), process.output.data(), std::span(found).size_bytes());
     return found;
 }

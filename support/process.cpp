@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 namespace heddle {
@@ -26,6 +27,11 @@ std::string contents(const File& file) {
 }
 
 } // namespace
+
+std::string FinishedProcess::lastError() const {
+    std::string text = errors.substr(0, errors.find_last_not_of('\n') + 1);
+    return text.substr(text.rfind('\n') + 1);
+}
 
 FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
                            std::string_view input) {
@@ -54,10 +60,10 @@ FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::stri
     return {status, contents(out), contents(errors)};
 }
 
-std::vector<std::string> environmentWithout(std::string_view name) {
+std::vector<std::string> environmentWithout(std::initializer_list<std::string_view> names) {
     std::vector<std::string> entries;
     for (char** next = environ; next && *next; ++next)
-        if (std::string_view entry = *next; entry.substr(0, entry.find('=')) != name)
+        if (std::string_view entry = *next; std::ranges::count(names, entry.substr(0, entry.find('='))) == 0)
             entries.emplace_back(entry);
     return entries;
 }

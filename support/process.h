@@ -8,13 +8,16 @@ namespace heddle {
 struct FinishedProcess {
     int status; ///< as waitpid gives it, or 0 if the host program reaped the child first
     std::string output, errors;
+
+    /// The last line of `errors`, where a program says why it gave up.
+    std::string lastError() const;
 };
 
 /// Runs the file that the first word names to its end. Throws std::system_error if it cannot be started.
 FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
                            std::string_view input = {});
 
-/// This process's environment as `NAME=VALUE` entries, but for one variable.
-std::vector<std::string> environmentWithout(std::string_view name);
+/// This process's environment as `NAME=VALUE` entries, but for some variables.
+std::vector<std::string> environmentWithout(std::initializer_list<std::string_view> names);
 
 } // namespace heddle

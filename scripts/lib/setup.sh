@@ -17,10 +17,11 @@ test_packages=(
     'libamdhip64-dev=<hip/hip_version.h>' 'librocsparse-dev=<rocsparse/rocsparse-version.h>'
     libhipsparse0=libhipsparse.so.0
     'ocl-icd-opencl-dev=<CL/cl.h>'
+    dpkg-dev=dpkg-shlibdeps file=file make=make groff-base=groff bubblewrap=bwrap git=git
 )
 lint_packages=(
     clang-format-22=clang-format-22 clang-tidy-22=clang-tidy-22 libomp-22-dev=llvm/lib/clang/22/include/omp.h
-    shellcheck=shellcheck git=git
+    shellcheck=shellcheck
 )
 
 # need_nvcc VERSION [SPEC...]: the compiler and the runtime, to use with the system's g++.

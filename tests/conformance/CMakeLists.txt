@@ -28,4 +28,5 @@ heddle_gtest(conformance_texture_test
     USES conformance_fixture cuda)
 heddle_device_test(conformance.textures COMMAND $<TARGET_FILE:conformance_texture_test>)
 
+add_subdirectory(program)
 add_subdirectory(runtime)
