@@ -149,8 +149,7 @@ TEST_F(Copies, FillUpWithZeros) {
 }
 
 TEST_F(Copies, AreRefusedInOtherSizes) {
-    EXPECT_EQ(tryCompiling("cp.async.cg.shared.global [%r0], [%d0], 8;"),
-              CUDA_ERROR_INVALID_PTX);
+    EXPECT_EQ(tryCompiling("cp.async.cg.shared.global [%r0], [%d0], 8;"), CUDA_ERROR_INVALID_PTX);
 }
 
 /// Lanes of one warp point into five spaces at once. The first word in each is its number.

@@ -16,7 +16,7 @@ inline std::string ptxWith(const std::string& body, unsigned ownWords, const std
     ld.param.u64 %buffer, [buffer];
     mov.u32 %thread, %tid.x;
     mad.wide.u32 %own, %thread, )" +
-                       std::to_string(4 * ownWords) + ", %buffer;\n" + body + "\nret;\n}";
+           std::to_string(4 * ownWords) + ", %buffer;\n" + body + "\nret;\n}";
 }
 
 inline CUfunction kernelWith(const std::string& body, unsigned ownWords,
