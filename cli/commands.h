@@ -26,4 +26,17 @@ int enableSystemWide(const std::filesystem::path& root);
 int disableSystemWide(const std::filesystem::path& root);
 int showSystemWide(const std::filesystem::path& root);
 
+int check(const std::vector<std::filesystem::path>& paths, bool asJson);
+
+struct PrecompileOptions {
+    std::vector<std::filesystem::path> paths;
+    std::vector<std::string> targets;
+    std::optional<unsigned> jobs;
+};
+
+int precompile(const PrecompileOptions& options);
+
+int showCache();
+int clearCache();
+
 } // namespace heddle::cli

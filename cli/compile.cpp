@@ -1,8 +1,7 @@
 #include "ptx/compile.h"
 
 #include "cli/commands.h"
-#include "device/discovery.h"
-#include "ptx/abi/amdgpu.h"
+#include "cli/target.h"
 #include "ptx/container/image.h"
 #include "ptx/error.h"
 #include "support/file.h"
@@ -15,18 +14,6 @@ namespace heddle::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-abi::Target targetNamed(const std::string& name) {
-    if (name == "cpu")
-        return device::hostTarget();
-    std::string known = "cpu";
-    for (const abi::Amdgpu& gpu : abi::amdgpus) {
-        if (gpu.processor == name)
-            return {abi::Target::Kind::Amdgpu, name};
-        known += format(", {}", gpu.processor);
-    }
-    throw std::runtime_error(format("unknown target {}: expected one of {}", name, known));
-}
 
 void writeOutput(const fs::path& output, std::string_view object) {
     if (fs::is_other(output) || (fs::is_symlink(output) && !fs::exists(output))) // nothing to lose there

@@ -72,6 +72,32 @@ int dispatch(std::span<char* const> words) {
     CLI::App* disableCommand = addSystemVerb("disable", "Take it out again");
     CLI::App* statusCommand = addSystemVerb("status", "Tell whether it is enabled");
 
+    constexpr const char* pathsHelp = "Programs, shared libraries, PTX, fatbins, or folders of them";
+    std::vector<std::filesystem::path> checkPaths;
+    bool json = false;
+    CLI::App* checkCommand =
+        app.add_subcommand("check", "Tell whether a program will work, without running it");
+    checkCommand->add_option("PATH", checkPaths, pathsHelp)->type_name("")->required();
+    checkCommand->add_flag("--json", json, "Write the findings as JSON");
+
+    PrecompileOptions precompileOptions;
+    CLI::App* precompileCommand =
+        app.add_subcommand("precompile", "Compile a program's kernels into the cache");
+    precompileCommand->add_option("PATH", precompileOptions.paths, pathsHelp)->type_name("")->required();
+    precompileCommand
+        ->add_option("--target", precompileOptions.targets,
+                     "Instead of this machine's devices; may be repeated")
+        ->type_name("cpu|gfxNNN")
+        ->allow_extra_args(false);
+    precompileCommand
+        ->add_option("-j,--jobs", precompileOptions.jobs, "Kernels at a time; by default, one for each core")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+
+    CLI::App* cacheCommand = app.add_subcommand("cache", "Show or clear the cache of compiled kernels");
+    cacheCommand->add_subcommand("show", "Show its folder, size and limit (the default)");
+    CLI::App* clearCommand = cacheCommand->add_subcommand("clear", "Remove all its entries");
+
     size_t ownWords = words.size();
     if (ownWords > 1 && words[1] == runCommand->get_name())
         ownWords = std::min(ownWords, programPosition(*runCommand, words) + 1);
@@ -94,6 +120,12 @@ int dispatch(std::span<char* const> words) {
         return disableSystemWide(root);
     if (*statusCommand)
         return showSystemWide(root);
+    if (*checkCommand)
+        return check(checkPaths, json);
+    if (*precompileCommand)
+        return precompile(precompileOptions);
+    if (*cacheCommand)
+        return *clearCommand ? clearCache() : showCache();
     std::cerr << app.help();
     return usageError;
 }

@@ -1,10 +1,10 @@
 #include "device/discovery.h"
 
 #include "device/cpu/cpu_device.h"
-#include "device/cpu/host.h"
 #include "device/hip/discovery.h"
 #include "device/visibility.h"
 #include "support/log.h"
+#include "support/parallel.h"
 #include "support/settings.h"
 
 #include <cstdlib>
@@ -34,7 +34,7 @@ Devices visibleAmong(Devices all) {
 
 Devices openCpus() {
     return visibleAmong(
-        cpu::openDevices(settings().cpuDevices, settings().cpuThreads.value_or(cpu::hostCores())));
+        cpu::openDevices(settings().cpuDevices, settings().cpuThreads.value_or(usableCores())));
 }
 
 Devices openGpus() {

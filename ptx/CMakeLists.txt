@@ -4,8 +4,8 @@ add_subdirectory(abi)
 heddle_component(heddle_ptx
     SOURCES
         compile.cpp error.cpp layout.cpp linker.cpp module.cpp
-        cache/disk_cache.cpp
-        container/fatbin.cpp container/image.cpp container/object.cpp
+        cache/disk_cache.cpp cache/entries.cpp
+        container/binary.cpp container/elf.cpp container/fatbin.cpp container/image.cpp container/object.cpp
         isa/decoder.cpp isa/forms.cpp isa/pattern.cpp
         syntax/body.cpp syntax/constant.cpp syntax/declaration.cpp syntax/initializer.cpp syntax/lexer.cpp
         syntax/linkage.cpp syntax/opaque.cpp syntax/outline.cpp syntax/special.cpp syntax/type.cpp syntax/units.cpp

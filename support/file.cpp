@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,8 +46,15 @@ File::~File() {
         close(descriptor_);
 }
 
+size_t File::size() const {
+    struct stat status{};
+    checked(fstat(descriptor_, &status), "examine", name_);
+    return status.st_size;
+}
+
 std::string File::read(size_t limit) const {
     std::string bytes;
+    bytes.reserve(std::min(limit, size()));
     std::array<char, 16384> chunk;
     while (bytes.size() < limit) {
         size_t wanted = std::min(chunk.size(), limit - bytes.size());
@@ -68,8 +76,22 @@ void File::rewind() const {
     checked(lseek(descriptor_, 0, SEEK_SET), "rewind", name_);
 }
 
+MappedFile::MappedFile(const File& file) {
+    if (size_t size = file.size(); size != 0) {
+        void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+        checked(start == MAP_FAILED ? -1 : 0, "map", file.name());
+        bytes_ = {static_cast<const char*>(start), size};
+    }
+}
+
+MappedFile::~MappedFile() {
+    if (!bytes_.empty())
+        munmap(const_cast<char*>(bytes_.begin()), bytes_.size());
+}
+
 void replaceFile(const std::filesystem::path& path, std::string_view bytes, unsigned permissions) {
-    std::filesystem::path draft = path.parent_path() / (".draft-" + std::to_string(std::random_device()()));
+    std::filesystem::path draft =
+        path.parent_path() / (std::string(draftPrefix) + std::to_string(std::random_device()()));
     int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     File file(checked(::open(draft.c_str(), flags, permissions), "create", path), path);
     try {

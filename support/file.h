@@ -25,6 +25,8 @@ public:
     ~File();
 
     int descriptor() const { return descriptor_; }
+    const std::string& name() const { return name_; }
+    size_t size() const;
     /// Reads on to the end of the file, or `limit` bytes if they come first.
     std::string read(size_t limit = std::string::npos) const;
     void write(std::string_view bytes) const;
@@ -34,6 +36,23 @@ private:
     int descriptor_;
     std::string name_;
 };
+
+/// A file's contents, for reading. Only the pages that are touched are read.
+class MappedFile {
+public:
+    explicit MappedFile(const File& file);
+    MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+    MappedFile& operator=(MappedFile&&) = delete;
+    ~MappedFile();
+
+    std::string_view bytes() const { return bytes_; }
+
+private:
+    std::string_view bytes_;
+};
+
+/// How the name of the file that replaceFile() is writing begins.
+inline constexpr std::string_view draftPrefix = ".draft-";
 
 /// Gives a file new contents in one step: readers see the old or the new, and a failure leaves the old. The
 /// umask applies to `permissions`.

@@ -2,11 +2,14 @@
 
 #include "support/file.h"
 
+#include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <system_error>
 
 namespace heddle {
@@ -26,6 +29,17 @@ std::string contents(const File& file) {
     return file.read();
 }
 
+int await(pid_t child, const std::function<void()>& meanwhile) {
+    constexpr int tickMilliseconds = 200;
+    File process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)), "a child");
+    pollfd ended{.fd = process.descriptor(), .events = POLLIN};
+    while (ended.fd >= 0 && TEMP_FAILURE_RETRY(poll(&ended, 1, tickMilliseconds)) == 0)
+        meanwhile();
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status;
+}
+
 } // namespace
 
 std::string FinishedProcess::lastError() const {
@@ -34,7 +48,7 @@ std::string FinishedProcess::lastError() const {
 }
 
 FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
-                           std::string_view input) {
+                           std::string_view input, const std::function<void(size_t)>& watcher) {
     File in = File::inMemory("a child's input");
     File out = File::inMemory("a child's output");
     File errors = File::inMemory("a child's messages");
@@ -48,15 +62,25 @@ FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::stri
     posix_spawn_file_actions_adddup2(&actions, in.descriptor(), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out.descriptor(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+    // The calling thread may block signals, but an interrupt from the terminal must still end the child.
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child = 0;
-    int failure = posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointersTo(words).data(),
+    int failure = posix_spawn(&child, words[0].c_str(), &actions, &attributes, pointersTo(words).data(),
                               pointersTo(environment).data());
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0)
         throw std::system_error(failure, std::generic_category(), "cannot start " + words[0]);
 
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    int status = await(child, [&] {
+        if (watcher)
+            watcher(errors.size());
+    });
     return {status, contents(out), contents(errors)};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct FinishedProcess {
 };
 
 /// Runs the file that the first word names to its end. Throws std::system_error if it cannot be started.
+/// Several times a second, `watcher` is told how many bytes it has written to stderr.
 FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
-                           std::string_view input = {});
+                           std::string_view input = {}, const std::function<void(size_t)>& watcher = {});
 
 /// This process's environment as `NAME=VALUE` entries, but for some variables.
 std::vector<std::string> environmentWithout(std::initializer_list<std::string_view> names);

@@ -34,6 +34,18 @@ unsigned count(const Variable& variable, unsigned limit) {
     return value;
 }
 
+uint64_t byteCount(const Variable& variable) {
+    std::string_view text = variable.value;
+    uint64_t count = 0;
+    auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+    constexpr std::string_view units[] = {"", "K", "M", "G", "T"};
+    const auto* unit = std::ranges::find(units, std::string_view(end, text.end()));
+    auto shift = 10 * (unit - units);
+    if (error != std::errc() || unit == std::end(units) || count > (uint64_t{INT64_MAX} >> shift))
+        variable.refuse("a number of bytes, which may end in K, M, G or T, such as 500M");
+    return count << shift;
+}
+
 DeviceChoice deviceChoice(const Variable& variable) {
     if (variable.value == "auto")
         return DeviceChoice::Auto;
@@ -79,6 +91,8 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
         result.device = deviceChoice(v);
     if (auto v = get("HEDDLE_COMPUTE_CAPABILITY"))
         result.computeCapability = heddle::computeCapability(v);
+    if (auto v = get("HEDDLE_CACHE_SIZE"))
+        result.cacheBytes = byteCount(v);
     if (auto v = get("HEDDLE_CPU_DEVICES"))
         result.cpuDevices = count(v, 16);
     if (auto v = get("HEDDLE_CPU_THREADS"))
@@ -88,6 +102,7 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
     if (auto v = get("HEDDLE_HIP_VIRTUAL_MEMORY"))
         result.hipVirtualMemory = isOn(v);
 
+    result.eagerLoading = get("CUDA_MODULE_LOADING").value == "EAGER";
     result.callsFile = get("HEDDLE_CALLS_FILE").value;
     std::istringstream topics(get("HEDDLE_LOG").value);
     for (std::string topic; std::getline(topics, topic, ',');)

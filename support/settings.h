@@ -14,7 +14,8 @@ enum class DeviceChoice { Auto, Hip, Cpu };
 /// The HEDDLE_* environment variables. docs/settings.md describes them for users.
 struct Settings {
     DeviceChoice device = DeviceChoice::Auto;
-    std::filesystem::path cacheDirectory; ///< empty if the environment names no home for it
+    std::filesystem::path cacheDirectory;    ///< empty if the environment names no home for it
+    uint64_t cacheBytes = uint64_t{4} << 30; ///< its limit; 0 keeps nothing
     std::vector<std::string> logTopics;
     std::filesystem::path callsFile; ///< empty unless the outcomes of calls are wanted
     unsigned computeCapability = 86; ///< major * 10 + minor
@@ -22,6 +23,7 @@ struct Settings {
     std::optional<unsigned> cpuThreads;
     std::optional<std::string> cpuLevel; ///< x86-64-v2, -v3 or -v4, to use less than the host has
     bool hipVirtualMemory = true;
+    bool eagerLoading = false; ///< from CUDA_MODULE_LOADING
 
     bool logs(std::string_view topic) const;
 

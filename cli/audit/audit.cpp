@@ -30,15 +30,6 @@ bool isKept(std::string_view library) {
     return false;
 }
 
-/// `libcudart.so.13` for `libcudart.so.13.0.96`. The major version stays, because it names the ABI.
-bool dropMinorVersion(std::string_view& fileName) {
-    size_t dot = fileName.rfind('.');
-    if (dot == std::string_view::npos || dot <= stem(fileName).size() + std::strlen(".so"))
-        return false;
-    fileName.remove_suffix(fileName.size() - dot);
-    return true;
-}
-
 char* replacementFor(std::string_view request) {
     // The loader's lock is held from here until it has copied the answer.
     static char path[PATH_MAX];

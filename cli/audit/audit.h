@@ -24,4 +24,13 @@ constexpr std::string_view stem(std::string_view fileName) {
     return before(".so", fileName);
 }
 
+/// `libcudart.so.13` for `libcudart.so.13.0.96`. The major version stays, because it names the ABI.
+constexpr bool dropMinorVersion(std::string_view& fileName) {
+    size_t dot = fileName.rfind('.');
+    if (dot == std::string_view::npos || dot <= stem(fileName).size() + std::string_view(".so").size())
+        return false;
+    fileName.remove_suffix(fileName.size() - dot);
+    return true;
+}
+
 } // namespace heddle::audit

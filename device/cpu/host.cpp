@@ -3,7 +3,6 @@
 #include "device/discovery.h"
 #include "support/settings.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -55,12 +54,6 @@ const char* hostLevel() {
 abi::Target hostTarget() {
     std::string level = hostLevel();
     return {abi::Target::Kind::Cpu, std::min(level, settings().cpuLevel.value_or(level))};
-}
-
-unsigned cpu::hostCores() {
-    std::array<cpu_set_t, 8> mask{}; // Linux supports up to 8,192 cores
-    sched_getaffinity(0, sizeof mask, mask.data());
-    return std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
 }
 
 MemoryUsage cpu::hostMemory() {

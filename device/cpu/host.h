@@ -5,9 +5,6 @@
 
 namespace heddle::device::cpu {
 
-/// The cores in the affinity mask.
-unsigned hostCores();
-
 /// The machine's memory, and how much of it can be had now, both within the control group's limit.
 MemoryUsage hostMemory();
 

@@ -1,11 +1,11 @@
 #include "device/cpu/worker_pool.h"
 
-#include "device/cpu/host.h"
 #include "device/cpu/worker.h"
+#include "support/parallel.h"
 
 namespace heddle::device::cpu {
 
-WorkerPool::WorkerPool(unsigned workers) : size_(workers), cores_(hostCores()) {
+WorkerPool::WorkerPool(unsigned workers) : size_(workers), cores_(usableCores()) {
     try {
         workers_.reserve(workers);
         while (workers_.size() < workers)

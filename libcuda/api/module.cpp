@@ -4,6 +4,7 @@
 #include "libcuda/api/jit_options.h"
 #include "libcuda/api/lookup.h"
 #include "libcuda/bodies.h"
+#include "support/settings.h"
 
 namespace heddle::cuda {
 namespace {
@@ -41,7 +42,7 @@ void api::cuModuleUnload(CUmodule handle) {
 }
 
 void api::cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
-    required(mode) = CU_MODULE_LAZY_LOADING;
+    required(mode) = settings().eagerLoading ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
 }
 
 void api::cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* name) {

@@ -2,6 +2,7 @@
 
 #include "libcuda/core/library.h"
 #include "libcuda/core/reference.h"
+#include "support/settings.h"
 
 namespace heddle::cuda {
 
@@ -28,6 +29,8 @@ Module::Module(Context& context, std::shared_ptr<Program> program, Owner owner)
       functions_(program_->kernelCount()) {}
 
 std::shared_ptr<Module> Module::load(Context& context, std::shared_ptr<Program> program, Owner owner) {
+    if (settings().eagerLoading)
+        program->loadAll(context.device());
     auto module = create(context, std::move(program), owner);
     context.adopt(module);
     return module;

@@ -2,6 +2,7 @@
 
 #include "libcuda/core/driver.h"
 #include "support/file.h"
+#include "support/parallel.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -38,6 +39,15 @@ size_t Program::variableIndex(const char* name) const {
 
 KernelCode& Program::code(size_t kernel, const Device& device) {
     return code_[device.ordinal() * kernelCount() + kernel];
+}
+
+void Program::loadAll(const Device& device) {
+    forEachInParallel(kernelCount(), [&](size_t kernel) {
+        try {
+            code(kernel, device).load();
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): the kernel remembers it
+        }
+    });
 }
 
 std::string readImage(const char* path) {

@@ -23,6 +23,8 @@ public:
     size_t variableIndex(const char* name) const;
 
     KernelCode& code(size_t kernel, const Device& device);
+    /// Compiles all kernels, on all cores. One that does not compile still fails only where it is used.
+    void loadAll(const Device& device);
     ManagedVariables& managedVariables() { return managed_; }
 
 private:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c_header import Header
-from command import run
+from command import list_lacking, run
 from headers import Export, read_exports
 from signatures import Signatures
 
@@ -95,6 +95,7 @@ def define_exports(
 using namespace heddle::cuda;
 
 {definitions}
+{list_lacking(each.symbol for each in exports if each.name + each.revision not in bodies)}
 std::span<const Procedure> heddle::cuda::procedures() {{
     static const Procedure table[] = {{
 {procedures}    }};

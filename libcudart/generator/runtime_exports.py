@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c_header import Function, Header
-from command import run
+from command import list_lacking, run
 from signatures import Signatures
 
 BANNER = "// Written by libcudart/generator/runtime_exports.py from NVIDIA's headers. Do not edit.\n"
@@ -109,6 +109,7 @@ using namespace heddle::runtime;
 using namespace heddle::runtime;
 
 {definitions}
+{list_lacking(function.name for function in self.functions if not self.line_of(function))}
 const int heddle::runtime::version = CUDART_VERSION;
 
 std::span<const ErrorName> heddle::runtime::errorNames() {{

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from c_header import Function, Header, Variable
-from command import run
+from command import list_lacking, run
 from signatures import Signatures
 
 SOURCE = "libcusparse/generator/sparse_exports.py"
@@ -158,6 +158,7 @@ class Generator:
         definitions = "\n".join(
             self.export(each, line) for line in self.lines for each in self.served_by(line)
         )
+        missing = [each for line in self.lines if "missing" in line.marks for each in self.served_by(line)]
         return f"""{BANNER}
 #pragma GCC visibility push(default)
 #include <cusparse.h>
@@ -168,7 +169,8 @@ class Generator:
 {self.signatures.definitions()}
 using namespace heddle::sparse;
 
-{definitions}"""
+{definitions}
+{list_lacking("cusparse" + each.name for each in missing)}"""
 
     def declaration(self, line: Line) -> str:
         result = self.served_by(line)[0].result.replace("cusparseStatus_t", "void")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c_header import Function, Header
-from command import run
+from command import list_lacking, run
 from signatures import Signatures
 
 BANNER = "// Written by libnvml/generator/nvml_exports.py from nvml.h. Do not edit.\n"
@@ -72,7 +72,8 @@ namespace heddle::nvml::api {{
 {signatures.definitions()}
 using namespace heddle::nvml;
 
-{definitions}""",
+{definitions}
+{list_lacking(name for name in functions if name not in bodies)}""",
     }
 
 

@@ -1,9 +1,12 @@
 #include "ptx/cache/disk_cache.h"
 
+#include "ptx/cache/entries.h"
 #include "ptx/cache/hash.h"
+#include "support/bits.h"
 #include "support/file.h"
 #include "support/log.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,8 +19,6 @@ std::string digestOf(std::string_view bytes) {
     Hash hash = hashOf(bytes);
     return format("{:016x}{:016x}", hash[0], hash[1]);
 }
-
-constexpr size_t digestLength = 32;
 
 /// Empty if the folder is fit for use.
 std::string prepare(const fs::path& folder) {
@@ -34,8 +35,8 @@ std::string prepare(const fs::path& folder) {
 
 } // namespace
 
-DiskCache::DiskCache(const fs::path& folder) {
-    if (folder.empty())
+DiskCache::DiskCache(const fs::path& folder, uint64_t limitBytes) : limitBytes_(limitBytes) {
+    if (folder.empty() || limitBytes == 0)
         return;
     if (std::string problem = prepare(folder); problem.empty())
         folder_ = fs::absolute(folder);
@@ -50,8 +51,10 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
         File file = File::open(pathOf(key));
         std::string digest = file.read(digestLength);
         std::string value = file.read();
-        if (digest == digestOf(value))
+        if (digest == digestOf(value)) {
+            futimens(file.descriptor(), nullptr); // it was last used now
             return value;
+        }
         log::detail("compile", "{} is damaged", pathOf(key).string());
     } catch (const std::system_error& error) {
         log::detail("compile", "{}", error.what());
@@ -60,12 +63,29 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
 }
 
 void DiskCache::store(std::string_view key, std::string_view value) const {
-    if (folder_.empty())
+    uint64_t bytes = alignUp<uint64_t>(digestLength + value.size(), blockBytes);
+    if (folder_.empty() || bytes > limitBytes_)
         return;
     try {
         replaceFile(pathOf(key), digestOf(value) + std::string(value), 0600);
+        account(bytes);
     } catch (const std::system_error& error) {
         log::detail("compile", "{}", error.what());
+    }
+}
+
+/// A large folder is too slow to list for each entry. So a file grows by one byte for each block that is
+/// stored, which takes no lock, and the folder is listed only when that file is new or says that it may be
+/// full.
+void DiskCache::account(uint64_t bytes) const {
+    fs::path path = folder_ / tallyName;
+    File tally(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600), path);
+    bool isNew = tally.size() == 0;
+    tally.write(std::string(bytes / blockBytes, '\0'));
+    if (isNew || tally.size() * blockBytes > limitBytes_) {
+        uint64_t room =
+            std::max(limitBytes_ - limitBytes_ / 10, bytes); // so that the next listing is far off
+        fs::resize_file(path, trimCache(folder_, room).bytes / blockBytes);
     }
 }
 

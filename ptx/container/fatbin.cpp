@@ -48,6 +48,13 @@ std::string FatbinEntry::contents() const {
     return plain;
 }
 
+std::string_view fatbinAtStart(std::string_view bytes) {
+    auto header = recordAt<FatbinHeader>(bytes, 0);
+    if (!bytes.starts_with(fatbinSignature) || header.headerBytes < sizeof header)
+        damaged("its device code is not a fatbin");
+    return bytes.substr(0, header.headerBytes + slice(bytes, header.headerBytes, header.entryBytes).size());
+}
+
 std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
     auto header = recordAt<FatbinHeader>(fatbin, 0);
     std::vector<FatbinEntry> entries;

@@ -9,6 +9,19 @@
 
 namespace heddle::ptx {
 
+inline constexpr std::string_view wrapperSignature = "\xb1\x43\x62\x46";
+inline constexpr std::string_view fatbinSignature = "\x50\xed\x55\xba";
+
+/// What nvcc's generated code registers with the runtime.
+struct Wrapper {
+    static constexpr uint32_t linked = 2; ///< the version of a device link's
+
+    uint32_t magic;
+    uint32_t version;
+    const void* fatbin;
+    const void* const* objects; ///< if linked: each object file's own fatbin, up to a null pointer
+};
+
 struct FatbinHeader {
     uint32_t magic;
     uint16_t version;
@@ -31,7 +44,8 @@ struct FatbinEntry {
     std::string contents() const;
 };
 
-/// Throws Error if the fatbin is damaged.
+// Both throw Error if the fatbin is damaged.
+std::string_view fatbinAtStart(std::string_view bytes);
 std::vector<FatbinEntry> readFatbin(std::string_view fatbin);
 
 } // namespace heddle::ptx

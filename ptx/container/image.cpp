@@ -15,16 +15,6 @@
 namespace heddle::ptx {
 namespace {
 
-/// What nvcc's generated code registers with the runtime.
-struct Wrapper {
-    uint32_t magic;
-    uint32_t version; ///< 2 for the result of a device link
-    const void* fatbin;
-    const void* const* objects; ///< version 2: each object file's own fatbin, up to a null pointer
-};
-
-constexpr std::string_view wrapperSignature = "\xb1\x43\x62\x46";
-constexpr std::string_view fatbinSignature = "\x50\xed\x55\xba";
 constexpr std::string_view elfSignature = ELFMAG;
 
 /// Reads no further than the first byte that differs, since text may be shorter than a signature.
@@ -107,7 +97,7 @@ std::string_view fatbinAt(const void* address) {
 /// A device link leaves only machine code in its own fatbin, but the PTX survives in those of its objects.
 Image imageOf(const Wrapper& wrapper) {
     Image image;
-    if (wrapper.version == 2 && wrapper.objects)
+    if (wrapper.version == Wrapper::linked && wrapper.objects)
         for (const void* const* object = wrapper.objects; *object; ++object)
             image.parts.push_back(fatbinAt(*object));
     return image.parts.empty() ? fatbinAt(wrapper.fatbin) : image;
@@ -150,13 +140,7 @@ std::string ptxOfObject(std::string_view object, unsigned computeCapability) {
             continue;
         // A partial link puts several in one section, with zeros to align them.
         for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
-            auto header = recordAt<FatbinHeader>(bytes, at);
-            if (!bytes.substr(at).starts_with(fatbinSignature) || header.headerBytes < sizeof header)
-                damaged("its device code is not a fatbin");
-            size_t size =
-                header.headerBytes + slice(bytes, at + header.headerBytes, header.entryBytes).size();
-            image.parts.push_back(bytes.substr(at, size));
-            at += size;
+            at += image.parts.emplace_back(fatbinAtStart(bytes.substr(at))).size();
         }
     }
     return extractPtx(image, computeCapability);

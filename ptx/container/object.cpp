@@ -1,37 +1,20 @@
 #include "ptx/container/object.h"
 
-#include "ptx/container/bytes.h"
+#include "ptx/container/elf.h"
 #include "support/bits.h"
 
 #include <ar.h>
-#include <elf.h>
 
 #include <charconv>
 
 namespace heddle::ptx {
 
 std::vector<Section> sectionsOf(std::string_view elf) {
-    if (!elf.starts_with(ELFMAG) || recordAt<Elf64_Ehdr>(elf, 0).e_ident[EI_CLASS] != ELFCLASS64)
-        throw Error(Error::Kind::InvalidImage, "this is not a 64-bit ELF file");
-    auto header = recordAt<Elf64_Ehdr>(elf, 0);
-    if (header.e_shoff == 0)
-        return {};
-    auto sectionAt = [&](uint64_t index) {
-        return recordAt<Elf64_Shdr>(elf, header.e_shoff + index * sizeof(Elf64_Shdr));
-    };
-    // Numbers that are too large for the file's header are in that of section 0.
-    uint64_t count = header.e_shnum != 0 ? header.e_shnum : sectionAt(0).sh_size;
-    Elf64_Shdr table = sectionAt(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : sectionAt(0).sh_link);
-    std::string_view names = slice(elf, table.sh_offset, table.sh_size);
-
+    Elf file(elf);
     std::vector<Section> sections;
-    for (uint64_t index = 0; index < count; ++index) {
-        Elf64_Shdr section = sectionAt(index);
-        if (section.sh_type != SHT_PROGBITS)
-            continue;
-        std::string_view name = slice(names, section.sh_name, names.size() - section.sh_name);
-        sections.push_back({name.substr(0, name.find('\0')), slice(elf, section.sh_offset, section.sh_size)});
-    }
+    for (const Elf::Section& section : file.sections())
+        if (section.sh_type == SHT_PROGBITS)
+            sections.push_back({section.name, file.bytesOf(section)});
     return sections;
 }
 

@@ -9,11 +9,15 @@
 #include "ptx/worker/object.h"
 #include "ptx/worker/protocol.h"
 #include "support/file.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cstdio>
 #include <cstdlib>
 
 namespace heddle::ptx {
@@ -35,38 +39,88 @@ std::string compileToObject(const Outline& outline, const Function& source, Back
     return emitObject(module, backend.machine());
 }
 
-abi::CompiledKernel compile(std::string_view text, const Request& request) {
-    const abi::Target& target = request.target;
-    std::unique_ptr<Backend> backend = target.kind == abi::Target::Kind::Cpu
-                                           ? makeCpuBackend(target.processor)
-                                           : makeAmdgpuBackend(target.processor);
-    Outline outline = parseOutline(text);
+std::unique_ptr<Backend> backendFor(const abi::Target& target) {
+    return target.kind == abi::Target::Kind::Cpu ? makeCpuBackend(target.processor)
+                                                 : makeAmdgpuBackend(target.processor);
+}
 
-    abi::CompiledKernel result;
-    std::vector<std::string> objects;
-    for (const Function& function : outline.functions) {
-        if (!function.isKernel || function.body.empty() ||
-            (request.kernel && request.kernel != function.name))
-            continue;
-        result = {.symbol = std::string(function.name)};
+std::vector<const Function*> kernelsOf(const Outline& outline, const std::optional<std::string>& name = {}) {
+    std::vector<const Function*> kernels;
+    for (const Function& function : outline.functions)
+        if (function.isKernel && !function.body.empty() && (!name || name == function.name))
+            kernels.push_back(&function);
+    return kernels;
+}
+
+void markProgress() {
+    fwrite(progressMark.data(), 1, progressMark.size(), stderr);
+}
+
+std::vector<std::string> compileAll(const Outline& outline, std::span<const Function* const> kernels,
+                                    const Request& request) {
+    // Each thread needs a backend of its own, and making one changes LLVM's global tables.
+    std::vector<std::unique_ptr<Backend>> backends(std::min<size_t>(usableCores(), kernels.size()));
+    std::ranges::generate(backends, [&] { return backendFor(request.target); });
+    std::atomic<size_t> taken = 0;
+
+    std::vector<std::string> objects(kernels.size());
+    auto compileOne = [&](size_t index) {
+        thread_local Backend& backend = *backends[taken++];
+        const Function& kernel = *kernels[index];
         try {
-            objects.push_back(
-                compileToObject(outline, function, *backend, request.stackBytes, result.resources));
+            abi::KernelResources resources;
+            objects[index] = compileToObject(outline, kernel, backend, request.stackBytes, resources);
         } catch (const Error& error) {
-            if (request.kernel) // then the caller knows its name
-                throw;
-            throw Error(error.kind(), format("{} (in kernel {})", error.reason(), demangle(function.name)),
-                        error.position().line != 0 ? error.position() : function.position);
+            throw Error(error.kind(), format("{} (in kernel {})", error.reason(), demangle(kernel.name)),
+                        error.position().line != 0 ? error.position() : kernel.position);
         }
-    }
-    if (objects.empty())
+        markProgress();
+    };
+    forEachInParallel(kernels.size(), compileOne, backends.size());
+    return objects;
+}
+
+abi::CompiledKernel compile(const Outline& outline, const Request& request) {
+    std::vector<const Function*> kernels = kernelsOf(outline, request.kernel);
+    if (kernels.empty())
         throw Error(Error::Kind::Unsupported, "there is no kernel to compile");
-    result.object = linkSharedObject(objects);
+    if (!request.kernel)
+        return {.object = linkSharedObject(compileAll(outline, kernels, request))};
+
+    abi::CompiledKernel result{.symbol = *request.kernel};
+    result.object = linkSharedObject(compileToObject(outline, *kernels.front(), *backendFor(request.target),
+                                                     request.stackBytes, result.resources));
     return result;
 }
 
+/// Lowering is the stage that refuses what no target has.
+std::string check(const Outline& outline) {
+    std::vector<const Function*> kernels = kernelsOf(outline);
+    std::vector<std::string> replies(kernels.size());
+    forEachInParallel(kernels.size(), [&](size_t index) {
+        llvm::LLVMContext context;
+        context.setDiscardValueNames(true);
+        llvm::Module module(kernels[index]->name, context);
+        module.setDataLayout(threadDataLayout);
+        try {
+            abi::CompiledKernel result;
+            lowerKernel(outline, *kernels[index], module, result.resources);
+            replies[index] = encodeReply(result);
+        } catch (const Error& error) {
+            replies[index] = encodeReply(error);
+        }
+        markProgress();
+    });
+    return llvm::join(replies, "");
+}
+
 std::string answer(std::span<char* const> words) try {
-    return encodeReply(compile(File(dup(STDIN_FILENO), "the PTX").read(), decodeRequest(words)));
+    std::optional<Request> request;
+    if (words.size() != 1 || words[0] != checkWord)
+        request = decodeRequest(words);
+    std::string text = File(dup(STDIN_FILENO), "the PTX").read();
+    Outline outline = parseOutline(text);
+    return request ? encodeReply(compile(outline, *request)) : check(outline);
 } catch (const Error& error) {
     return encodeReply(error);
 }

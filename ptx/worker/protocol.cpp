@@ -64,4 +64,17 @@ std::optional<abi::CompiledKernel> decodeReply(std::string_view reply) {
     return abi::CompiledKernel{text, std::string(reply.substr(header.textBytes)), header.resources};
 }
 
+std::vector<std::string_view> splitReplies(std::string_view replies) {
+    std::vector<std::string_view> complete;
+    while (replies.size() >= sizeof(ReplyHeader)) {
+        auto header = recordAt<ReplyHeader>(replies, 0);
+        uint64_t bytes = sizeof header + header.textBytes + header.objectBytes;
+        if (bytes < sizeof header || bytes > replies.size())
+            break;
+        complete.push_back(replies.substr(0, bytes));
+        replies.remove_prefix(bytes);
+    }
+    return complete;
+}
+
 } // namespace heddle::ptx

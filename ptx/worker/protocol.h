@@ -1,9 +1,13 @@
 // How the compile worker is asked and how it answers:
 //
 //     heddle-compiler cpu|amdgpu PROCESSOR STACK_BYTES [KERNEL] < PTX > REPLY
+//     heddle-compiler check < PTX > REPLIES
 //
-// Without a kernel it compiles them all. The exit status means nothing, since a host program that reaps its
-// own children may take it; a worker that crashed is known by its missing reply.
+// Without a kernel it compiles them all. `check` only lowers them, and gives a reply for each. Both use all
+// cores, and write a progressMark to stderr as each kernel is done.
+//
+// The exit status means nothing, since a host program that reaps its own children may take it; a worker that
+// crashed is known by its missing reply.
 #pragma once
 
 #include "ptx/abi/compiled_kernel.h"
@@ -15,6 +19,9 @@
 #include <vector>
 
 namespace heddle::ptx {
+
+inline constexpr std::string_view checkWord = "check";
+inline constexpr std::string_view progressMark = ".";
 
 struct Request {
     abi::Target target;
@@ -31,5 +38,7 @@ std::string encodeReply(const Error& error);
 
 /// Throws the Error that the reply holds. None if the reply is incomplete.
 std::optional<abi::CompiledKernel> decodeReply(std::string_view reply);
+/// Those that are complete, of several in a row.
+std::vector<std::string_view> splitReplies(std::string_view replies);
 
 } // namespace heddle::ptx

@@ -1,10 +1,16 @@
 """The command line that `heddle_generate` in cmake/Targets.cmake gives each library's generator."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from c_header import Header
+
+
+def list_lacking(symbols: Iterable[str]) -> str:
+    """C++ that tells `heddle check` which of a library's exports only say that they are not supported."""
+    names = "".join(f'\n    "{symbol}\\0"' for symbol in symbols)
+    return f'[[gnu::used, gnu::section(".heddle.lacking")]] static const char lacking[] = ""{names};\n'
 
 
 def run(generate: Callable[[Header], dict[str, str]]) -> None:

@@ -1,5 +1,6 @@
 """Runs the `heddle` command as a user would, in a scratch folder with an empty kernel cache."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -29,15 +30,17 @@ class CommandTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
         self.cache = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
+    def environment(self) -> dict[str, str]:
+        return os.environ | {"HEDDLE_DEVICE": "cpu", "HEDDLE_CACHE_DIR": str(self.cache), "TERM": "xterm"}
+
     def execute(self, *command: Word, status: int = 0, stdin: str = "", **settings: str) -> Result:
         """Runs a command on the CPU device, unless `settings` say otherwise, and checks its status."""
-        defaults = {"HEDDLE_DEVICE": "cpu", "HEDDLE_CACHE_DIR": str(self.cache)}
         result = subprocess.run(
             command,
             input=stdin,
             capture_output=True,
             cwd=self.folder,
-            env=os.environ | defaults | settings,
+            env=self.environment() | settings,
             errors="surrogateescape",
             timeout=120,
             check=False,
@@ -47,6 +50,22 @@ class CommandTest(unittest.TestCase):
 
     def heddle(self, *words: Word, status: int = 0, stdin: str = "", **settings: str) -> Result:
         return self.execute(HEDDLE, *words, status=status, stdin=stdin, **settings)
+
+    def on_terminal(self, *command: Word, **settings: str) -> str:
+        """What a command that succeeds writes to stderr, if that is a terminal."""
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        environment = self.environment() | settings
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=terminal, cwd=self.folder, env=environment
+        ) as process:
+            os.close(terminal)
+            shown = b""
+            with contextlib.suppress(OSError):  # that is how a terminal ends
+                while part := os.read(screen, 4096):
+                    shown += part
+        self.assertEqual(process.returncode, 0, shown)
+        return shown.decode()
 
     def copy_installation(self, name: str) -> Path:
         """A copy of Heddle that lacks the compiler. Returns its command."""

@@ -11,7 +11,14 @@ class Usage(CommandTest):
 
     def test_help_describes_each_command(self) -> None:
         overview = self.heddle("--help").stdout
-        for command, option in (("run", "--keep"), ("info", "--self-test"), ("compile", "--target")):
+        for command, option in (
+            ("run", "--keep"),
+            ("info", "--self-test"),
+            ("compile", "--target"),
+            ("check", "--json"),
+            ("precompile", "--jobs"),
+            ("cache", "clear"),
+        ):
             self.assertRegex(overview, f"\n  {command} ")
             self.assertIn(option, self.heddle(command, "--help").stdout)
 

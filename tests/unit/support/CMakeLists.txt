@@ -1,2 +1,2 @@
-heddle_gtest(support_test SOURCES settings_test.cpp text_test.cpp USES heddle_support)
+heddle_gtest(support_test SOURCES parallel_test.cpp settings_test.cpp text_test.cpp USES heddle_support)
 heddle_test(unit.support COMMAND support_test)

@@ -32,6 +32,14 @@ TEST(Settings, TheCacheFollowsTheMostSpecificVariable) {
     EXPECT_EQ(settingsOf({{"XDG_CACHE_HOME", "/x"}, {"HEDDLE_CACHE_DIR", "/c"}}).cacheDirectory, "/c");
 }
 
+TEST(Settings, TheCacheSizeMayHaveAUnit) {
+    EXPECT_EQ(settingsOf({{"HEDDLE_CACHE_SIZE", "0"}}).cacheBytes, 0U);
+    EXPECT_EQ(settingsOf({{"HEDDLE_CACHE_SIZE", "12345"}}).cacheBytes, 12'345U);
+    EXPECT_EQ(settingsOf({{"HEDDLE_CACHE_SIZE", "5G"}}).cacheBytes, 5'368'709'120U);
+    for (const char* value : {"-1", "G", "1.5G", "5 G", "5GG", "99999999T"})
+        EXPECT_THROW(settingsOf({{"HEDDLE_CACHE_SIZE", value}}), SettingError) << value;
+}
+
 TEST(Settings, ABadValueIsNamed) {
     for (const char* name : {"HEDDLE_DEVICE", "HEDDLE_COMPUTE_CAPABILITY", "HEDDLE_CPU_DEVICES",
                              "HEDDLE_CPU_THREADS", "HEDDLE_CPU_LEVEL", "HEDDLE_HIP_VIRTUAL_MEMORY"})
