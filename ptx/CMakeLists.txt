@@ -18,9 +18,10 @@ add_subdirectory(library)
 add_executable(heddle-compiler
     amdgpu/backend.cpp amdgpu/barriers.cpp amdgpu/builtins.cpp amdgpu/carry.cpp amdgpu/convergence.cpp
     amdgpu/fair_form.cpp amdgpu/regions.cpp
-    cpu/address.cpp cpu/backend.cpp cpu/lanes.cpp cpu/memory.cpp cpu/operations.cpp cpu/parameters.cpp
-    cpu/pointers.cpp cpu/scalar.cpp cpu/suspend.cpp cpu/widen.cpp
-    cpu/calls.cpp
+    cpu/address.cpp cpu/atomics.cpp cpu/backend.cpp cpu/calls.cpp cpu/cohorts.cpp cpu/geometry.cpp cpu/lanes.cpp
+    cpu/meetings.cpp cpu/memory.cpp cpu/operations.cpp cpu/parameters.cpp cpu/pattern.cpp cpu/pointers.cpp
+    cpu/record.cpp cpu/regions.cpp cpu/scalar.cpp cpu/separate.cpp cpu/suspend.cpp cpu/variables.cpp
+    cpu/warp_form.cpp cpu/warp_loop.cpp cpu/widen.cpp cpu/window.cpp
     ir/builtins.cpp ir/library.cpp ir/warp_function.cpp
     lower/async.cpp lower/fragment.cpp lower/matrix.cpp lower/mma.cpp
     lower/atomic.cpp lower/bits.cpp lower/collective.cpp lower/compare.cpp lower/control.cpp lower/convert.cpp

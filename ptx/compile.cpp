@@ -56,8 +56,20 @@ abi::CompiledKernel compileAndKeep(const Module& module, const Kernel& kernel, c
 }
 
 /// What launches of a kernel ask for, unless the program raises the stack limit and the kernel has a stack.
-std::vector<Request> likelyRequests(const Kernel& kernel, const abi::Target& target) {
-    return {{target, stackFor(defaultStackLimit), kernel.name}};
+std::vector<Request> likelyRequests(const Module& module, const Kernel& kernel, abi::Target target) {
+    std::vector<abi::Dim3> blocks{{32}, {1}};
+    if (kernel.requiredBlock)
+        blocks = {*kernel.requiredBlock};
+    else if (module.text().find("%tid.y") != std::string_view::npos)
+        blocks.insert(blocks.end(), {{16, 16}, {8, 8}, {3, 3}});
+
+    std::vector<Request> requests;
+    for (abi::Dim3 block : blocks) {
+        target.form = target.formFor(block);
+        if (requests.empty() || requests.back().target.form != target.form)
+            requests.push_back({target, stackFor(defaultStackLimit), kernel.name});
+    }
+    return requests;
 }
 
 } // namespace
@@ -72,7 +84,7 @@ abi::CompiledKernel compileKernel(const Module& module, const Kernel& kernel, co
 std::vector<Precompiled> precompileKernel(const Module& module, const Kernel& kernel,
                                           const abi::Target& target) {
     std::vector<Precompiled> outcomes;
-    for (const Request& request : likelyRequests(kernel, target)) {
+    for (const Request& request : likelyRequests(module, kernel, target)) {
         bool isNew = !findCompiled(module, kernel, request);
         if (isNew)
             compileAndKeep(module, kernel, request);

@@ -72,6 +72,12 @@ std::string cpuLevel(const Variable& variable) {
     return variable.value;
 }
 
+bool isFast(const Variable& variable) {
+    if (variable.value != "fast" && variable.value != "general")
+        variable.refuse("fast or general");
+    return variable.value == "fast";
+}
+
 bool isOn(const Variable& variable) {
     if (variable.value != "on" && variable.value != "off")
         variable.refuse("on or off");
@@ -99,6 +105,8 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
         result.cpuThreads = count(v, 1024);
     if (auto v = get("HEDDLE_CPU_LEVEL"))
         result.cpuLevel = heddle::cpuLevel(v);
+    if (auto v = get("HEDDLE_CPU_FORM"))
+        result.cpuFastForms = isFast(v);
     if (auto v = get("HEDDLE_HIP_VIRTUAL_MEMORY"))
         result.hipVirtualMemory = isOn(v);
 

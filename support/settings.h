@@ -22,6 +22,7 @@ struct Settings {
     unsigned cpuDevices = 1;
     std::optional<unsigned> cpuThreads;
     std::optional<std::string> cpuLevel; ///< x86-64-v2, -v3 or -v4, to use less than the host has
+    bool cpuFastForms = true;
     bool hipVirtualMemory = true;
     bool eagerLoading = false; ///< from CUDA_MODULE_LOADING
 

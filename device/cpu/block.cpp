@@ -5,6 +5,9 @@
 
 #include <sys/resource.h>
 
+#include <bit>
+#include <utility>
+
 namespace heddle::device::cpu {
 namespace {
 
@@ -62,7 +65,6 @@ void Block::prepare(Grid& grid) {
         layOutWarps(shape);
     }
     grid_ = &grid;
-    entry_ = grid.kernel().entry();
     state_.arguments = &grid.arguments();
     state_.local = private_.data() + localOffset;
 }
@@ -73,28 +75,50 @@ void Block::layOutWarps(abi::Dim3 shape) {
     for (unsigned index = 0; index < warps_.count; ++index) {
         WarpState& warp = warps_[index];
         warp.index = index;
+        warp.lanes = allLanes;
         std::ranges::fill(warp.waiting, 0);
         for (unsigned lane = 0; lane < abi::warpSize; ++lane, step(thread, shape)) {
             for (unsigned axis = 0; axis < 3; ++axis)
                 warp.threadIndex[axis][lane] = thread[axis];
         }
     }
-    lastWarpLanes_ = allLanes >> (warps_.count * abi::warpSize - shape.volume());
+    warps_[warps_.count - 1].lanes >>= warps_.count * abi::warpSize - shape.volume();
     shape_ = shape;
+}
+
+inline void Block::runRegions(abi::Region* first) {
+    abi::Stop stop{first, ~abi::WarpMask{0} >> (maxWarpsPerBlock - warps_.count), 0};
+    do
+        stop = stop.next(&state_, &warps_[0], stop.warps, stop.votes);
+    while (stop.next && !grid_->cancelled());
+    if (stop.warps != 0)
+        runRegionsApart(stop);
+}
+
+/// The hardware lets warps meet at different barrier instructions. From then on, each goes by itself.
+void Block::runRegionsApart(abi::Stop stop) {
+    while (stop.warps != 0 && !grid_->cancelled()) {
+        const abi::Stop last = std::exchange(stop, {});
+        for (abi::WarpMask left = last.warps; left != 0; left &= left - 1) {
+            abi::Region*& next = warps_[std::countr_zero(left)].next;
+            abi::Stop own = next(&state_, &warps_[0], left & -left, last.votes);
+            next = own.next;
+            stop.warps |= own.warps;
+            stop.votes += own.votes;
+        }
+    }
 }
 
 inline Block::Tally Block::startWarps() {
     const Warps warps = warps_;
     abi::WarpEntry* entry = entry_;
     Tally tally;
-    auto start = [&](WarpState& warp, LaneMask lanes) {
-        warp.live = lanes;
-        entry(&state_, &warp, lanes, 0);
+    for (unsigned index = 0; index < warps.count; ++index) {
+        WarpState& warp = warps[index];
+        warp.live = warp.lanes;
+        entry(&state_, &warp, warp.lanes, 0);
         tally.add(warp);
-    };
-    for (unsigned index = 0; index + 1 < warps.count; ++index)
-        start(warps[index], allLanes);
-    start(warps[warps.count - 1], lastWarpLanes_);
+    }
     return tally;
 }
 
@@ -156,8 +180,13 @@ bool Block::run(Job::Pieces blocks) {
     state_.index[1] = row % extent.y;
     state_.index[2] = row / extent.y;
 
+    const CpuKernel::Entry entry = grid.kernel().entry();
+    abi::Region* const* firstRegion = std::get_if<abi::Region*>(&entry);
+    entry_ = firstRegion ? nullptr : std::get<abi::WarpEntry*>(entry);
     for (uint64_t left = blocks.end - blocks.begin; left != 0 && !grid.cancelled(); --left) {
-        if (Tally tally = startWarps(); tally.live != 0 && !advance(tally)) {
+        if (firstRegion) {
+            runRegions(*firstRegion);
+        } else if (Tally tally = startWarps(); tally.live != 0 && !advance(tally)) {
             if (grid.kernel().resources().polls)
                 return false;
             while (!resume()) {

@@ -34,6 +34,8 @@ private:
     };
 
     void layOutWarps(abi::Dim3 shape);
+    void runRegions(abi::Region* first);
+    void runRegionsApart(abi::Stop stop);
     Tally startWarps();
     Tally passBarrier();
     Tally resumeReady();
@@ -43,7 +45,6 @@ private:
     abi::WarpEntry* entry_ = nullptr;
     abi::BlockState state_{};
     Warps warps_;
-    abi::LaneMask lastWarpLanes_ = 0;
     abi::Dim3 shape_{0, 0, 0}; ///< what the warps are laid out for
     Tally stalledAt_;
     Rendezvous rendezvous_;

@@ -53,7 +53,8 @@ const char* hostLevel() {
 
 abi::Target hostTarget() {
     std::string level = hostLevel();
-    return {abi::Target::Kind::Cpu, std::min(level, settings().cpuLevel.value_or(level))};
+    return {abi::Target::Kind::Cpu, std::min(level, settings().cpuLevel.value_or(level)),
+            settings().cpuFastForms ? abi::CpuForm::Any : abi::CpuForm::General};
 }
 
 MemoryUsage cpu::hostMemory() {

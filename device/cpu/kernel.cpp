@@ -40,7 +40,7 @@ std::shared_ptr<void> openObject(std::string_view object) {
 
 } // namespace
 
-CpuKernel::CpuKernel(abi::WarpEntry* code, const abi::KernelResources& resources, std::shared_ptr<void> owner,
+CpuKernel::CpuKernel(Entry code, const abi::KernelResources& resources, std::shared_ptr<void> owner,
                      std::string symbol)
     : Kernel(std::move(symbol)), entry_(code), resources_(resources), owner_(std::move(owner)) {
     FaultGuard::install();
@@ -48,9 +48,11 @@ CpuKernel::CpuKernel(abi::WarpEntry* code, const abi::KernelResources& resources
 
 std::unique_ptr<CpuKernel> CpuKernel::load(const abi::CompiledKernel& code) {
     std::shared_ptr<void> library = openObject(code.object);
-    auto* entry = reinterpret_cast<abi::WarpEntry*>(dlsym(library.get(), code.symbol.c_str()));
-    if (!entry)
+    void* symbol = dlsym(library.get(), code.symbol.c_str());
+    if (!symbol)
         throw Error(Error::Kind::InvalidCode, format("the compiled object has no kernel {}", code.symbol));
+    Entry entry = code.resources.inRegions ? Entry(reinterpret_cast<abi::Region*>(symbol))
+                                           : Entry(reinterpret_cast<abi::WarpEntry*>(symbol));
     return std::make_unique<CpuKernel>(entry, code.resources, std::move(library), code.symbol);
 }
 

@@ -3,6 +3,8 @@
 #include "device/device.h"
 #include "ptx/abi/cpu.h"
 
+#include <variant>
+
 namespace heddle::device::cpu {
 
 /// A worker is a multiprocessor, with the limits of compute capability 8.6.
@@ -13,8 +15,10 @@ inline constexpr uint32_t sharedBytesPerBlock = 99 * 1024;
 
 class CpuKernel final : public Kernel {
 public:
+    using Entry = std::variant<abi::WarpEntry*, abi::Region*>;
+
     /// The code must last as long as `owner`.
-    CpuKernel(abi::WarpEntry* code, const abi::KernelResources& resources, std::shared_ptr<void> owner = {},
+    CpuKernel(Entry code, const abi::KernelResources& resources, std::shared_ptr<void> owner = {},
               std::string symbol = {});
 
     /// Throws Error (InvalidCode).
@@ -23,11 +27,11 @@ public:
     uint32_t registersPerThread() const override;
     uint32_t residentBlocks(uint32_t threadsPerBlock, uint32_t dynamicSharedBytes) const override;
 
-    abi::WarpEntry* entry() const { return entry_; }
+    Entry entry() const { return entry_; }
     const abi::KernelResources& resources() const { return resources_; }
 
 private:
-    abi::WarpEntry* entry_;
+    Entry entry_;
     abi::KernelResources resources_;
     std::shared_ptr<void> owner_;
 };

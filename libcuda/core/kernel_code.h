@@ -40,8 +40,11 @@ public:
     Device& device() const { return device_; }
     KernelSettings& settings() { return settings_; }
 
-    bool isLoaded() const { return current_ != nullptr; }
-    /// If the kernel does not compile, this says why on stderr the first time, and throws every time.
+    bool isLoaded() const { return latest_ != nullptr; }
+    /// The code for blocks of this shape. If the kernel does not compile, this says why on stderr the first
+    /// time, and throws every time.
+    const Loaded& load(abi::Dim3 block);
+    /// The code for any shape at all, which serves to answer questions.
     const Loaded& load();
 
     uint32_t maxThreadsPerBlock() const;
@@ -52,7 +55,7 @@ public:
 
 private:
     bool serves(const Loaded* code) const { return code && code->stackLimit >= device_.stackBytes(); }
-    void compile(uint32_t stackLimit);
+    const Loaded* compile(abi::CpuForm form, uint32_t stackLimit);
 
     const ptx::Module& module_;
     const ptx::Kernel& source_;
@@ -61,7 +64,8 @@ private:
 
     std::mutex mutex_; ///< held while compiling, which holds up only the users of this kernel
     std::forward_list<Loaded> versions_; ///< those for a smaller stack may still be running
-    std::atomic<const Loaded*> current_ = nullptr;
+    std::array<std::atomic<const Loaded*>, abi::cpuFormNames.size()> byForm_{};
+    std::atomic<const Loaded*> latest_ = nullptr;
     CUresult failure_ = CUDA_SUCCESS;
 };
 

@@ -71,7 +71,7 @@ void checkShape(const Function& function, const LaunchShape& shape) {
             "the block is not the one that the kernel requires");
 
     const device::Properties& properties = code.device().properties();
-    require(code.load().resources.staticSharedBytes <= properties.sharedBytesPerBlock,
+    require(code.load(shape.block).resources.staticSharedBytes <= properties.sharedBytesPerBlock,
             CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "the kernel has more shared memory than the device");
     require(shape.dynamicSharedBytes <= function.maxDynamicSharedBytes(),
             "the dynamic shared memory is more than the kernel has opted in to");
@@ -93,7 +93,8 @@ std::vector<std::byte> parametersOf(const Function& function, void** arguments, 
 
 KernelLaunch launchOf(Function& function, const LaunchShape& shape, std::span<const std::byte> parameters) {
     Context& context = function.module().context();
-    context.services().provide(function.code().load().resources.services);
+    const KernelCode::Loaded& code = function.code().load(shape.block);
+    context.services().provide(code.resources.services);
     static std::atomic<uint64_t> grids;
     abi::LaunchHeader header{
         .variables = function.module().variables().table(),
@@ -106,7 +107,7 @@ KernelLaunch launchOf(Function& function, const LaunchShape& shape, std::span<co
         .dynamicSharedBytes = shape.dynamicSharedBytes,
         .kernelId = static_cast<uint32_t>(function.id()),
     };
-    return {function.code().load().kernel.get(), {header, parameters, shape.cooperative}};
+    return {code.kernel.get(), {header, parameters, shape.cooperative}};
 }
 
 void launch(Stream& stream, Function& function, const LaunchShape& shape, void** arguments, void** extra,

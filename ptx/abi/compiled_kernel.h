@@ -1,6 +1,8 @@
 // What the compiler is asked for and what it gives: all that a device needs to know about it.
 #pragma once
 
+#include "ptx/abi/cpu_form.h"
+
 #include <cstdint>
 #include <string>
 
@@ -10,7 +12,12 @@ struct Target {
     enum class Kind { Cpu, Amdgpu };
 
     Kind kind = Kind::Cpu;
-    std::string processor; ///< LLVM's name: `x86-64-v4`, `gfx1100`
+    std::string processor;       ///< LLVM's name: `x86-64-v4`, `gfx1100`
+    CpuForm form = CpuForm::Any; ///< the blocks that the code must serve; AMDGPU code serves all
+
+    CpuForm formFor(Dim3 block) const {
+        return kind == Kind::Cpu && form != CpuForm::General ? cpuFormFor(block) : form;
+    }
 };
 
 struct KernelResources {
@@ -25,6 +32,7 @@ struct KernelResources {
     uint32_t services = 0;   ///< the bit of each Service that it may use
     bool polls = false;      ///< some loop may wait for another thread to write memory
     bool usesStack = false;  ///< its code holds a stack, whose size follows from the stack limit
+    bool inRegions = false;  ///< CPU only: its symbol is a Region, not a WarpEntry
 
     uint32_t fixedSharedBytes() const { return staticSharedBytes + reservedSharedBytes; }
 };

@@ -1,7 +1,10 @@
 // The contract between a kernel compiled for the CPU and the scheduler that runs its warps.
 //
-// A kernel's symbol is a WarpEntry. One call runs some lanes of one warp, as vectors under a mask, until each
-// of them has exited or waits for something. The scheduler decides when a wait is over and calls again.
+// In general a kernel's symbol is a WarpEntry. One call runs some lanes of one warp, as vectors under a mask,
+// until each of them has exited or waits for something. The scheduler decides when a wait is over and calls
+// again.
+//
+// Most kernels wait for nothing but the block's barrier. The symbol of such a kernel is a Region instead.
 #pragma once
 
 #include "ptx/abi/launch.h"
@@ -12,6 +15,7 @@
 namespace heddle::abi {
 
 using LaneMask = uint32_t;
+using WarpMask = uint32_t; ///< a bit for each warp of a block
 using LaneValues = std::array<uint32_t, warpSize>;
 
 struct BlockState {
@@ -21,15 +25,30 @@ struct BlockState {
     uint32_t index[3];
 };
 
+struct WarpState;
+struct Stop;
+
+/// Runs some of a block's warps, one after another, from the kernel's start or from one barrier until each
+/// has exited or is at a barrier. `votes` is the result of the barrier that they come from.
+using Region = Stop(const BlockState* block, WarpState* firstWarp, WarpMask warps, uint32_t votes);
+
+struct Stop {
+    Region* next;   ///< null unless there are warps and they are all at the same barrier
+    WarpMask warps; ///< those that have not exited
+    uint32_t votes; ///< the threads that came to the barrier with a true predicate
+};
+
 /// One warp's state. KernelResources::frameBytes follow it, which only the kernel interprets. Kernel code
-/// never changes `threadIndex` or `index`, and needs no initial value in the operands or the frame.
+/// never changes `threadIndex`, `index` or `lanes`, and needs no initial value in the operands or the frame.
 struct alignas(64) WarpState {
     LaneValues threadIndex[3];
     LaneValues value, group, selector, result; ///< of each lane's Wait
     uint32_t index;                            ///< of the warp in its block
-    LaneMask live; ///< set by the scheduler at the start; the kernel removes lanes that exit
+    LaneMask lanes;                            ///< those that hold a thread
+    LaneMask live; ///< set by the scheduler before a WarpEntry starts; the kernel removes lanes that exit
     /// By Wait. The kernel adds lanes that stop; the scheduler removes those that it resumes.
     LaneMask waiting[waitKinds];
+    Region* next; ///< where the warp goes on, if its Stop does not say
 };
 
 /// A warp's first call has all its lanes in `start` and none in `resume`; later calls have none in `start`.

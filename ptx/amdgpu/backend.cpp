@@ -102,7 +102,8 @@ public:
         resources.polls = !pollingEdges.empty();
         LockStep lockStep = testLockStep(kernel);
         if (resources.polls || !lockStep.suitsBarriers || !lockStep.suitsWarpOperations) {
-            insertWaits(kernel, pollingEdges, !lockStep.suitsWarpOperations);
+            insertWaits(kernel, pollingEdges,
+                        lockStep.suitsWarpOperations ? SmallVector<CallInst*>() : warpOperationsOf(kernel));
             makeFair(kernel, resources);
             linkLibrary(module);
             flatten(kernel, 0);

@@ -8,95 +8,123 @@ using namespace llvm;
 
 namespace {
 
-constexpr size_t maxLinks = 10;
+constexpr unsigned maxLinks = 10;
 constexpr uint64_t maxScale = 1 << 16;
-
-/// By how much the operation multiplies its varying operand, or 0 if it is not linear in it.
-uint64_t factorOf(const Instruction& operation, unsigned varying) {
-    const auto* constant =
-        operation.getNumOperands() == 2 ? dyn_cast<ConstantInt>(operation.getOperand(1 - varying)) : nullptr;
-    switch (operation.getOpcode()) {
-    case Instruction::Add:
-        return 1;
-    case Instruction::Sub:
-        return varying == 0;
-    case Instruction::SExt:
-    case Instruction::ZExt:
-        return operation.getOperand(0)->getType()->isIntegerTy(32);
-    case Instruction::Mul:
-        return constant ? constant->getLimitedValue(maxScale + 1) : 0;
-    case Instruction::Shl:
-        return constant ? uint64_t{1} << constant->getLimitedValue(31) : 0;
-    default:
-        return 0;
-    }
-}
 
 } // namespace
 
-Address::Address(Lanes& lanes, const Use& pointer)
-    : lanes_(lanes), space_(pointer->getType()->getPointerAddressSpace()) {
+void Address::Linear::add(IRBuilder<>& ir, Value* term) {
+    term = Linear{nullptr, scale}.of(ir, term);
+    offset = offset ? ir.CreateAdd(term, offset) : term;
+}
+
+Value* Address::Linear::of(IRBuilder<>& ir, Value* x) const {
+    if (scale != 1)
+        x = ir.CreateMul(x, ConstantInt::get(x->getType(), scale));
+    if (!offset)
+        return x;
+    return ir.CreateAdd(x, x->getType()->isVectorTy() ? ir.CreateVectorSplat(abi::warpSize, offset) : offset);
+}
+
+Address::Address(Lanes& lanes, const Use& pointer) : lanes_(lanes) {
+    IRBuilder<>& ir = lanes.ir;
+    outer_.offset = lanes.windowFor(pointer->getType()->getPointerAddressSpace());
     if (isa<ConstantPointerNull, UndefValue>(pointer)) {
-        index_ = lanes.ir.getInt32(0);
+        index_ = ir.getInt64(0);
         return;
     }
-    const Use* use = &cast<Operator>(pointer)->getOperandUse(0);
-    original_ = use->get();
+    Displaced integer(cast<Operator>(pointer)->getOperand(0));
+    original_ = integer.base;
+    if (original_->getType()->isIntegerTy(32))
+        extension_ = Extension::Offset;
+
     // The inttoptr may have been merged with one in a loop that lanes leave at different times.
     if (isa<Constant>(pointer) || !lanes.divergence.varies(pointer)) {
         index_ = lanes.scalar(original_);
-        return;
+    } else {
+        for (unsigned links = 0; links < maxLinks && isa<Instruction>(original_); ++links)
+            if (lanes.isConstant(original_) || !peel(*cast<Instruction>(original_)))
+                break;
+        index_ = lanes.vector(original_);
     }
-    while (const auto* operation = dyn_cast<Instruction>(original_)) {
-        use = peel(*operation);
-        if (!use)
-            break;
-        original_ = use->get();
-    }
-    index_ = lanes.vector(original_);
+    displacement_ = integer.displacement;
 }
 
-const Use* Address::peel(const Instruction& operation) {
-    if (links_.size() == maxLinks || !isa<BinaryOperator, CastInst>(operation) ||
-        lanes_.lanesWaitBetween(*operation.getParent(), lanes_.block()))
-        return nullptr;
+bool Address::peel(const Instruction& operation) {
+    if (!isa<BinaryOperator, CastInst>(operation) || !lanes_.seesOperandsOf(operation))
+        return false;
     auto varying = make_filter_range(operation.operands(),
                                      [&](const Use& use) { return lanes_.divergence.varies(use); });
     if (!hasSingleElement(varying))
-        return nullptr;
+        return false;
     const Use& next = *varying.begin();
-    uint64_t factor = factorOf(operation, next.getOperandNo());
-    if (factor == 0 || factor * scale_ > maxScale)
-        return nullptr;
-    Value* other =
-        isa<CastInst>(operation) ? nullptr : lanes_.scalar(operation.getOperand(1 - next.getOperandNo()));
-    links_.push_back({&operation, other, factor});
-    scale_ *= factor;
-    return &next;
+    const Value* other = isa<CastInst>(operation) ? nullptr : operation.getOperand(1 - next.getOperandNo());
+    Linear& part = extension_ == Extension::None ? outer_ : inner_;
+
+    switch (operation.getOpcode()) {
+    case Instruction::Add:
+        part.add(lanes_.ir, lanes_.scalar(other));
+        break;
+    case Instruction::Sub:
+        if (next.getOperandNo() != 0)
+            return false;
+        part.add(lanes_.ir, lanes_.ir.CreateNeg(lanes_.scalar(other)));
+        break;
+    case Instruction::SExt:
+    case Instruction::ZExt:
+        if (extension_ != Extension::None || !next->getType()->isIntegerTy(32))
+            return false;
+        extension_ = isa<SExtInst>(operation) ? Extension::Signed : Extension::Unsigned;
+        break;
+    case Instruction::Mul:
+    case Instruction::Shl: {
+        const auto* constant = dyn_cast<ConstantInt>(other);
+        bool shifts = operation.getOpcode() == Instruction::Shl;
+        if (!constant || (shifts && next.getOperandNo() != 0))
+            return false;
+        uint64_t factor =
+            shifts ? uint64_t{1} << constant->getLimitedValue(31) : constant->getLimitedValue(maxScale + 1);
+        if (factor == 0 || factor * scale() > maxScale)
+            return false;
+        part.scale *= factor;
+        break;
+    }
+    default:
+        return false;
+    }
+    original_ = next.get();
+    return true;
 }
 
-Value* Address::at(Value* index, uint64_t steps, Value** linear) const {
+Value* Address::at(Value* index) const {
     IRBuilder<>& ir = lanes_.ir;
-    Value* value = index;
-    for (const Link& link : reverse(links_)) {
-        steps *= link.factor;
-        if (const auto* binary = dyn_cast<BinaryOperator>(link.operation)) {
-            value = ir.CreateBinOp(binary->getOpcode(), value, link.other);
-            continue;
-        }
-        bool isSigned = isa<SExtInst>(link.operation);
-        if (linear) {
-            Value* last = ir.getInt32((isSigned ? uint32_t{INT32_MAX} : UINT32_MAX) - steps);
-            *linear = ir.CreateAnd(
-                ir.CreateICmp(isSigned ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, value, last), *linear);
-        }
-        value = ir.CreateIntCast(value, link.operation->getType(), isSigned);
+    Value* narrow = inner_.of(ir, index);
+    Type* wide = narrow->getType()->getWithNewBitWidth(64);
+    bool isVector = wide->isVectorTy();
+    if (!isVector || !isa_and_nonnull<Instruction, Argument>(outer_.offset)) {
+        Value* address = outer_.of(ir, ir.CreateIntCast(narrow, wide, extension_ != Extension::Unsigned));
+        address = ir.CreateAdd(address, ConstantInt::getSigned(wide, displacement_));
+        return ir.CreateIntToPtr(address, wide->getWithNewType(ir.getPtrTy()));
     }
-    // An offset is signed, because a row may start before the window if its first lanes are not active.
-    value = ir.CreateSExt(value, ir.getInt64Ty());
-    if (space_ == space::shared || space_ == space::local)
-        return ir.CreatePtrAdd(ir.CreateIntToPtr(windowOf(ir, space_), ir.getPtrTy()), value);
-    return ir.CreateIntToPtr(value, ir.getPtrTy());
+
+    // x86 gathers from a base and signed 32-bit indices.
+    int64_t displacement = displacement_;
+    if (extension_ == Extension::Unsigned) {
+        narrow = ir.CreateXor(narrow, uint64_t{1} << 31);
+        displacement += static_cast<int64_t>(outer_.scale << 31);
+    }
+    Value* base = ir.CreateIntToPtr(ir.CreateAdd(outer_.offset, ir.getInt64(displacement)), ir.getPtrTy());
+    return ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), outer_.scale), base, ir.CreateSExt(narrow, wide));
+}
+
+Value* Address::isLinearFrom(Value* index, uint64_t steps) const {
+    IRBuilder<>& ir = lanes_.ir;
+    steps *= inner_.scale;
+    if (extension_ == Extension::Signed)
+        return ir.CreateICmpSLE(inner_.of(ir, index), ir.getInt32(INT32_MAX - steps));
+    if (extension_ == Extension::Unsigned)
+        return ir.CreateICmpULE(inner_.of(ir, index), ir.getInt32(UINT32_MAX - steps));
+    return ir.getTrue();
 }
 
 } // namespace heddle::ptx::cpu

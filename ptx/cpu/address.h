@@ -6,6 +6,9 @@ namespace heddle::ptx::cpu {
 
 /// An access's address, as a linear function of the one value in it that differs between lanes: its index.
 /// Testing the index for a pattern is cheaper than testing the address, and one test serves many accesses.
+///
+/// The function is `outer(extend(inner(index)))`. PTX's integers wrap, so it is linear only over stretches in
+/// which the 32-bit inner part does not.
 class Address {
 public:
     Address(Lanes& lanes, const llvm::Use& pointer);
@@ -15,27 +18,43 @@ public:
     /// The index in the warp form, which is equal for accesses that share it.
     const Value* original() const { return original_; }
     /// Bytes for each step of the index.
-    uint64_t scale() const { return scale_; }
+    uint64_t scale() const { return outer_.scale * inner_.scale; }
 
-    /// The host pointer for one value of the index. If `linear` is given, it is narrowed to the condition
-    /// that the function stays linear for `steps` more steps; an integer may wrap before it is extended.
-    Value* at(Value* index, uint64_t steps = 0, Value** linear = nullptr) const;
+    Address displacedBy(uint64_t bytes) const {
+        Address other = *this;
+        other.displacement_ += static_cast<int64_t>(bytes);
+        return other;
+    }
+
+    /// The host pointer for a value of the index, or the pointers for a vector of them.
+    Value* at(Value* index) const;
+    /// Whether the function is linear for this many steps from a value of the index.
+    Value* isLinearFrom(Value* index, uint64_t steps) const;
 
 private:
-    struct Link {
-        const llvm::Instruction* operation;
-        Value* other;    ///< its scalar operand, if it has two
-        uint64_t factor; ///< by which it multiplies
+    struct Linear {
+        Value* offset = nullptr; ///< null for zero
+        uint64_t scale = 1;
+
+        void add(llvm::IRBuilder<>& ir, Value* term);
+        Value* of(llvm::IRBuilder<>& ir, Value* x) const;
     };
 
-    const llvm::Use* peel(const llvm::Instruction& operation);
+    enum class Extension {
+        None,
+        Signed,
+        Unsigned,
+        Offset ///< into shared or local memory: a valid one is small, and so cannot be near wrapping
+    };
+
+    bool peel(const llvm::Instruction& operation);
 
     Lanes& lanes_;
-    unsigned space_;
-    llvm::SmallVector<Link> links_; ///< from the address down to the index
+    Linear outer_, inner_;
+    int64_t displacement_ = 0; ///< added last
+    Extension extension_ = Extension::None;
     const Value* original_ = nullptr;
     Value* index_ = nullptr;
-    uint64_t scale_ = 1;
 };
 
 } // namespace heddle::ptx::cpu

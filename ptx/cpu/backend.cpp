@@ -1,7 +1,8 @@
 // The CPU target: a warp becomes vectors under a mask.
 #include "ptx/worker/backend.h"
 
-#include "ptx/cpu/warp_form.h"
+#include "ptx/cpu/meetings.h"
+#include "ptx/cpu/regions.h"
 #include "ptx/cpu/widen.h"
 #include "ptx/error.h"
 #include "ptx/ir/library.h"
@@ -28,8 +29,9 @@ Level levelOf(const std::string& processor) {
 
 class CpuBackend final : public Backend {
 public:
-    explicit CpuBackend(const std::string& processor)
-        : level_(levelOf(processor)), machine_(makeTargetMachine("x86_64-unknown-linux-gnu", processor)) {}
+    explicit CpuBackend(const abi::Target& target)
+        : level_(levelOf(target.processor)), form_(target.form),
+          machine_(makeTargetMachine("x86_64-unknown-linux-gnu", target.processor)) {}
 
     llvm::TargetMachine& machine() override { return *machine_; }
 
@@ -41,52 +43,96 @@ public:
 
     void lower(llvm::Function& kernel, const Kernel& description, abi::KernelResources& resources) override {
         llvm::Module& module = *kernel.getParent();
-        llvm::SmallVector<BackEdge> pollingEdges = findPollingEdges(kernel);
-        resources.polls = !pollingEdges.empty();
-        insertWaits(kernel, pollingEdges, /*branchesSeparateMembers=*/true);
-
-        llvm::Function& warp = adoptWarpParameters(kernel, resources);
-        suspendAtWaits(warp, resources);
-        llvm::SmallVector<llvm::Function*> forms = adoptWarpFunctions(warp, resources);
-        forms.insert(forms.begin(), &warp); // it is widened while its callees are still warp functions
-        for (llvm::Function* form : forms) {
-            lowerScalarOperations(*form, resources);
-            turnPointersIntoIntegers(*form);
+        llvm::Function& warp = makeWarpForm(kernel, resources);
+        llvm::SmallVector<Region> regions = settleWaits(warp, resources);
+        resources.inRegions = !regions.empty();
+        llvm::SmallVector<llvm::Function*> callees = adoptWarpFunctions(module, resources);
+        for (llvm::Function& form : module) {
+            if (!form.isDeclaration()) {
+                lowerScalarOperations(form, resources);
+                turnPointersIntoIntegers(form);
+                tidy(form);
+            }
         }
-        runPasses(module, "function(early-cse,adce)", *machine_);
         dumpStage(module, "warp");
 
-        // Nothing of the thread's data layout is left, and the widened code needs the host's allocas.
+        // Nothing of the thread's data layout is left, and the widened code needs the host's allocas. Callers
+        // are widened while their callees are still warp functions.
         retarget(module, *machine_);
-        warp.setName(description.name);
-        warp.setLinkage(llvm::Function::ExternalLinkage);
-        for (llvm::Function* form : forms)
-            replaceWithWidened(*form);
+        for (Region& region : regions) {
+            bool isFull = region.hasAllLanes && hasFullWarps(form_);
+            region.body = &replaceWithWidened(*region.body, isFull ? Start::AllLanes : Start::Given);
+        }
+        llvm::Function& entry = resources.inRegions ? loopOverWarps(regions, resources)
+                                                    : replaceWithWidened(warp, Start::OrResume);
+        for (llvm::Function* callee : callees)
+            replaceWithWidened(*callee, Start::Given);
+        entry.setName(description.name);
+        entry.setLinkage(llvm::Function::ExternalLinkage);
         // Wide vectors make every pass slow, and the scalar code is optimised already.
         runPasses(module, "function(early-cse,instsimplify,adce,simplifycfg)", *machine_);
+        if (isFast())
+            runPasses(module, "function(loop-mssa(licm),early-cse)", *machine_);
     }
 
 private:
-    void replaceWithWidened(llvm::Function& form) const {
-        llvm::Function& widened = widen(form, level_);
+    using Start = Widening::Start;
+
+    bool isFast() const { return form_ != abi::CpuForm::General; }
+
+    llvm::Function& makeWarpForm(llvm::Function& kernel, abi::KernelResources& resources) const {
+        if (level_ != Level::V2)
+            fuseMultiplyAdds(kernel);
+        assumeRows(kernel, form_);
+        llvm::Function& warp = adoptWarpParameters(kernel);
+        placeVariables(warp, resources, /*mayInterleave=*/isFast());
+        if (!isFast())
+            return warp;
+        turnPointersIntoIntegers(warp);
+        tidy(warp);
+        // The first round shows that more is uniform than it seemed, such as what `thread / 32` selects.
+        for (int round = 0; round < 2; ++round) {
+            separateLanes(warp);
+            tidy(warp);
+        }
+        return warp;
+    }
+
+    /// Cuts the warp form into regions if it can. Otherwise there are none, and it suspends at its waits.
+    llvm::SmallVector<Region> settleWaits(llvm::Function& warp, abi::KernelResources& resources) const {
+        llvm::SmallVector<BackEdge> pollingEdges = findPollingEdges(warp);
+        resources.polls = !pollingEdges.empty();
+        Meetings meetings = isFast() ? findMeetings(warp) : Meetings{false, warpOperationsOf(warp)};
+        if (!resources.polls && meetings.barriersAgree && meetings.separated.empty())
+            if (llvm::SmallVector<Region> regions = cutIntoRegions(warp, resources); !regions.empty())
+                return regions;
+        insertWaits(warp, pollingEdges, meetings.separated);
+        suspendAtWaits(warp, resources);
+        return {};
+    }
+
+    llvm::Function& replaceWithWidened(llvm::Function& form, Start start) const {
+        llvm::Function& widened = widen(form, {level_, form_, start});
         widened.takeName(&form);
-        widened.setLinkage(form.getLinkage());
         widened.addFnAttr("prefer-vector-width", "512");
         widened.addFnAttr("min-legal-vector-width", "512");
         widened.addFnAttr("probe-stack", "inline-asm");
+        widened.addFnAttr("target-features", "+fast-gather");
         form.replaceAllUsesWith(&widened);
         form.eraseFromParent();
+        return widened;
     }
 
     Level level_;
+    abi::CpuForm form_;
     std::unique_ptr<llvm::TargetMachine> machine_;
 };
 
 } // namespace
 } // namespace cpu
 
-std::unique_ptr<Backend> makeCpuBackend(const std::string& processor) {
-    return std::make_unique<cpu::CpuBackend>(processor);
+std::unique_ptr<Backend> makeCpuBackend(const abi::Target& target) {
+    return std::make_unique<cpu::CpuBackend>(target);
 }
 
 } // namespace heddle::ptx

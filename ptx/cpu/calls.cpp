@@ -2,6 +2,7 @@
 #include "ptx/ir/warp_function.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
 
 namespace heddle::ptx::cpu {
 
@@ -65,14 +66,13 @@ void replaceCall(CallInst& call, Function& callee, Slots& slots) {
 
 } // namespace
 
-SmallVector<Function*> adoptWarpFunctions(Function& warp, abi::KernelResources& resources) {
+SmallVector<Function*> adoptWarpFunctions(Module& module, abi::KernelResources& resources) {
     Slots slots(resources);
     SmallVector<Function*> adopted;
-    for (Function* original : warpFunctionsOf(*warp.getParent())) {
-        Function* form =
-            Function::Create(warp.getFunctionType(), Function::InternalLinkage, "", warp.getParent());
+    for (Function* original : warpFunctionsOf(module)) {
+        Function* form = &newWarpForm(module, Type::getVoidTy(module.getContext()));
         form->takeName(original);
-        form->addFnAttrs(AttrBuilder(warp.getContext(), original->getAttributes().getFnAttrs()));
+        form->addFnAttrs(AttrBuilder(module.getContext(), original->getAttributes().getFnAttrs()));
         moveBody(*original, *form, slots);
         for (User* call : make_early_inc_range(original->users()))
             replaceCall(*cast<CallInst>(call), *form, slots);

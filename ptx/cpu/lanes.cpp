@@ -1,14 +1,19 @@
 #include "ptx/cpu/lanes.h"
 
+#include "ptx/cpu/warp_form.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 namespace heddle::ptx::cpu {
 
 using namespace llvm;
 
-Lanes::Lanes(Function& widened, Divergence& analysis, Level cpuLevel)
-    : ir(widened.getContext()), divergence(analysis), level(cpuLevel), function_(widened) {
+Lanes::Lanes(Function& warp, Function& widened, Level cpuLevel, abi::CpuForm cpuForm)
+    : ir(widened.getContext()), divergence(warp, uniformityInWarp), cohorts(warp, divergence),
+      level(cpuLevel), form(cpuForm), function_(widened) {
     BasicBlock* entry = newBlock("entry");
     ir.SetInsertPoint(newBlock("sweep"));
     BranchInst::Create(ir.GetInsertBlock(), entry);
@@ -44,13 +49,13 @@ Value* Lanes::fetch(const Value* original, bool asVector) {
     const auto* instruction = dyn_cast<Instruction>(original);
     if (!instruction)
         return const_cast<Value*>(original);
-    if (instruction->getParent() == block_)
-        return values_.at(original);
+    if (Value* widened = values_.at(original); instruction->getParent() == block_ || isa<Constant>(widened))
+        return widened;
 
     const Cycle* within = divergence.cycles().getCycle(instruction->getParent());
     while (within && !within->contains(block_))
         within = within->getParentCycle();
-    bool blended = asVector && lanesWaitBetween(*instruction->getParent(), *block_);
+    bool blended = asVector && !seesOperandsOf(*instruction);
     AllocaInst*& slot = carried_[{original, within, blended}];
     if (!slot)
         slot = carry(*instruction, within, blended);
@@ -67,21 +72,63 @@ AllocaInst* Lanes::carry(const Instruction& original, const Cycle* within, bool 
     return slot;
 }
 
-bool Lanes::lanesWaitBetween(const BasicBlock& from, const BasicBlock& to) {
-    for (const Cycle* cycle = divergence.cycles().getCycle(&from); cycle && !cycle->contains(&to);
-         cycle = cycle->getParentCycle())
-        if (!staysTogether(*cycle))
-            return true;
-    return false;
+/// Masks are combined as scalars, so the uniform terms of a condition never become vectors.
+Value* Lanes::lanesWhere(const Use& condition, bool wanted, Value* among, unsigned depth) {
+    using namespace PatternMatch;
+    auto choose = [&](const Use& uniform, Value* ifTrue, Value* ifFalse) {
+        Value* holds = scalar(uniform);
+        return ir.CreateSelect(depth == 0 && &uniform == &condition ? holds : ir.CreateFreeze(holds), ifTrue,
+                               ifFalse);
+    };
+    Value* none = ir.getInt32(0);
+    if (isa<ConstantInt>(condition))
+        return match(condition.get(), m_One()) == wanted ? among : none;
+    if (!divergence.varies(condition))
+        return choose(condition, wanted ? among : none, wanted ? none : among);
+
+    auto* logic = dyn_cast<Instruction>(condition);
+    auto term = [&](unsigned index, bool value, Value* lanes) {
+        return lanesWhere(logic->getOperandUse(index), value, lanes, depth + 1);
+    };
+    if (logic && depth < 4 && seesOperandsOf(*logic)) {
+        if (isa<SelectInst>(logic) && !divergence.varies(logic->getOperandUse(0))) {
+            Value* ifTrue = term(1, wanted, among);
+            return choose(logic->getOperandUse(0), ifTrue, term(2, wanted, among));
+        }
+        if (match(logic, m_Xor(m_Value(), m_One())))
+            return term(0, !wanted, among);
+        if (bool isAnd = match(logic, m_LogicalAnd()); isAnd || match(logic, m_LogicalOr())) {
+            Value* both = term(isa<SelectInst>(logic) && !isAnd ? 2 : 1, isAnd, term(0, isAnd, among));
+            return wanted == isAnd ? both : ir.CreateXor(among, both);
+        }
+    }
+    Value* holds = toMask(vector(condition));
+    return ir.CreateAnd(among, wanted ? holds : ir.CreateNot(holds));
 }
 
-bool Lanes::staysTogether(const Cycle& cycle) {
-    auto [entry, isNew] = together_.try_emplace(&cycle);
-    if (isNew)
-        entry->second = cycle.isReducible() && none_of(cycle.blocks(), [&](const BasicBlock* block) {
-                            return divergence.branchVaries(*block);
-                        });
-    return entry->second;
+Value* Lanes::windowFor(unsigned addressSpace) {
+    if (addressSpace == warpSpace)
+        return function_.getArg(WarpParameter);
+    if (addressSpace != space::shared && addressSpace != space::local)
+        return nullptr;
+    Value*& window = windows_[addressSpace];
+    if (IRBuilder<> entry(function_.getEntryBlock().getTerminator()); !window)
+        window = windowOf(entry, addressSpace);
+    return window;
+}
+
+Value* Lanes::reinterpret(Value* bits, Type* type) {
+    if (auto* constant = dyn_cast<Constant>(bits);
+        constant && !isa<UndefValue>(bits) && !constant->containsUndefOrPoisonElement())
+        return ConstantFoldCastOperand(Instruction::BitCast, constant, type, function_.getDataLayout());
+    return ir.CreateBitCast(type->isVectorTy() ? bits : ir.CreateFreeze(bits), type);
+}
+
+Value* Lanes::lastOf(Value* value) {
+    if (!value->getType()->isVectorTy())
+        return value;
+    Value* above = ir.CreateBinaryIntrinsic(Intrinsic::ctlz, mask_, ir.getTrue());
+    return ir.CreateExtractElement(value, ir.CreateXor(above, abi::warpSize - 1));
 }
 
 Value* Lanes::blend(Value* mask, Value* fresh, Value* old) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ptx/abi/launch.h"
-#include "ptx/passes/divergence.h"
+#include "ptx/abi/cpu_form.h"
+#include "ptx/cpu/cohorts.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -18,11 +18,13 @@ enum class Level { V2, V3, V4 }; ///< of x86-64: SSE4.2, AVX2, AVX-512
 /// SSA values at the end.
 class Lanes {
 public:
-    Lanes(llvm::Function& widened, Divergence& analysis, Level cpuLevel);
+    Lanes(llvm::Function& warp, llvm::Function& widened, Level cpuLevel, abi::CpuForm cpuForm);
 
     llvm::IRBuilder<> ir;
-    Divergence& divergence;
+    Divergence divergence;
+    const Cohorts cohorts;
     const Level level;
+    const abi::CpuForm form;
 
     /// Starts on a block of the warp form, for the lanes of `mask`: an i32 that is not zero.
     void enter(const llvm::BasicBlock& block, Value* mask);
@@ -35,13 +37,19 @@ public:
     /// For a use that does not vary.
     Value* scalar(const Value* original);
     Value* vector(const Value* original);
+    bool isConstant(const Value* original) const { return llvm::isa<llvm::Constant>(values_.at(original)); }
     /// Whichever of the two the use needs.
     Value* operand(const llvm::Use& use) { return divergence.varies(use) ? vector(use) : scalar(use); }
 
-    /// Whether some lanes may have left a cycle around `from` for `to`, while others run `from` again.
-    bool lanesWaitBetween(const llvm::BasicBlock& from, const llvm::BasicBlock& to);
-    /// Whether all lanes that enter the cycle take the same way through it.
-    bool staysTogether(const llvm::Cycle& cycle);
+    /// Whether the operands that an instruction had are still at hand in this block, uniform or not as they
+    /// were.
+    bool seesOperandsOf(const llvm::Instruction& original) const {
+        return !cohorts.lanesWaitBetween(*original.getParent(), *block_);
+    }
+    /// The lanes of `among` in which a condition is as wanted.
+    Value* lanesWhere(const llvm::Use& condition, bool wanted, Value* among, unsigned depth = 0);
+    /// The host address, as an i64, that addresses of this space count from. Null if they are host addresses.
+    Value* windowFor(unsigned addressSpace);
 
     static llvm::Type* vectorOf(llvm::Type* element) {
         return llvm::FixedVectorType::get(element, abi::warpSize);
@@ -49,8 +57,10 @@ public:
     Value* splat(Value* value) {
         return value->getType()->isVectorTy() ? value : ir.CreateVectorSplat(abi::warpSize, value);
     }
-    Value* toFlags(Value* mask) { return ir.CreateBitCast(mask, vectorOf(ir.getInt1Ty())); }
-    Value* toMask(Value* flags) { return ir.CreateBitCast(ir.CreateFreeze(flags), ir.getInt32Ty()); }
+    Value* toFlags(Value* mask) { return reinterpret(mask, vectorOf(ir.getInt1Ty())); }
+    Value* toMask(Value* flags) { return reinterpret(flags, ir.getInt32Ty()); }
+    /// The element of the last lane in the mask, or the scalar itself.
+    Value* lastOf(Value* value);
     /// `fresh` in the lanes of the mask and `old` in the others.
     Value* blend(Value* mask, Value* fresh, Value* old);
     /// 0, step, 2 * step, ... and again from 0 every `period` lanes.
@@ -88,6 +98,7 @@ private:
         const llvm::Cycle* cycle;
     };
 
+    Value* reinterpret(Value* bits, llvm::Type* type);
     Value* fetch(const Value* original, bool asVector);
     llvm::AllocaInst* carry(const llvm::Instruction& original, const llvm::Cycle* within, bool blended);
 
@@ -97,7 +108,7 @@ private:
     llvm::DenseMap<const Value*, Value*> values_;
     llvm::DenseMap<const llvm::BasicBlock*, Ending> endings_;
     llvm::DenseMap<std::tuple<const Value*, const llvm::Cycle*, unsigned>, llvm::AllocaInst*> carried_;
-    llvm::DenseMap<const llvm::Cycle*, bool> together_;
+    llvm::SmallDenseMap<unsigned, Value*> windows_;
     llvm::DenseMap<const llvm::Cycle*, llvm::BasicBlock*> roundEnds_;
     std::vector<Slot> slots_;
     llvm::SmallVector<Value*> scratch_;

@@ -1,43 +1,30 @@
 #pragma once
 
-#include "ptx/cpu/address.h"
+#include "ptx/cpu/pattern.h"
 
 namespace heddle::ptx::cpu {
 
-/// Widens the memory accesses of one block. Gathers would cost more than vectors gain, so an access tests at
-/// run time whether each half of the warp reaches a row of neighbouring elements, or all the same one, and
-/// only otherwise goes lane by lane. Going by halves serves blocks that are 16 threads wide as well.
+/// Widens the memory accesses of the current block. Gathers would cost more than vectors gain, so a load or a
+/// store goes by a Pattern where it has one, and only otherwise lane by lane.
 class MemoryWidener {
 public:
-    explicit MemoryWidener(Lanes& lanes) : lanes_(lanes), ir_(lanes.ir) {}
+    explicit MemoryWidener(Lanes& lanes);
 
-    /// Takes a load, a store or an atomic update. Null for a store.
-    Value* widen(const llvm::Instruction& access);
+    /// Takes each load, store and atomic update in turn, and defines its value.
+    void widen(const llvm::Instruction& access);
 
 private:
-    /// The outcome of testing whether an index rises by a given step from lane to lane within each half.
-    struct Pattern {
-        Value* holds;
-        std::array<Value*, 2> first; ///< the index at each half's first lane, active or not
-    };
-
-    /// One way to do an access, if its condition holds.
-    struct Way {
-        Value* condition;
-        std::function<Value*()> emit;
-    };
-
-    Value* accessLaneArray(const llvm::Instruction& access, Value* stored);
-    Value* accessOnce(const llvm::Instruction& access, Value* pointer, llvm::ArrayRef<Value*> values);
-    Value* loadOrStore(const llvm::Instruction& access, const Address& address, Value* stored);
-    std::optional<Way> byRows(const llvm::Instruction& access, const Address& address, Value* stored);
-    Way byBroadcast(const llvm::Instruction& access, const Address& address);
-    Value* byLanes(const llvm::Instruction& access, const Address& address, llvm::ArrayRef<Value*> values);
-    Pattern test(const Address& address, uint64_t step);
+    Value* accessLaneArray(const llvm::Instruction& access);
+    FieldValues move(const Record& record);
+    FieldValues tryPatterns(const Record& record, const Address& address, const FieldValues& stored);
+    FieldValues byLanes(const Record& record, const Address& address, const FieldValues& stored);
+    Value* once(const Record& record, size_t field, Value* pointer, Value* stored);
 
     Lanes& lanes_;
     llvm::IRBuilder<>& ir_;
-    llvm::DenseMap<std::pair<const Value*, uint64_t>, Pattern> patterns_;
+    PatternFinder patterns_;
+    /// By the access at which each is moved: its first load, or its last store.
+    llvm::DenseMap<const llvm::Instruction*, Record> records_;
 };
 
 } // namespace heddle::ptx::cpu

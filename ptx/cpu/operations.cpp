@@ -122,11 +122,9 @@ Value* widenIntrinsic(Lanes& lanes, const IntrinsicInst& call, MutableArrayRef<V
 
 } // namespace
 
-Value* widenOperation(Lanes& lanes, MemoryWidener& memory, const Instruction& instruction) {
+Value* widenOperation(Lanes& lanes, const Instruction& instruction) {
     if (isa<IntToPtrInst, AssumeInst>(instruction)) // an access takes its address from behind the inttoptr
         return nullptr;
-    if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-        return memory.widen(instruction);
     if (isa<ExtractValueInst>(instruction)) // the front end takes only the old value from a cmpxchg
         return lanes.vector(instruction.getOperand(0));
 

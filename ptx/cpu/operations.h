@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ptx/cpu/memory.h"
+#include "ptx/cpu/lanes.h"
 
 namespace heddle::ptx::cpu {
 
-/// Emits an instruction other than a phi or a terminator for the current lanes. Null if it has no value.
-Value* widenOperation(Lanes& lanes, MemoryWidener& memory, const llvm::Instruction& instruction);
+/// Takes any instruction but a phi, a terminator or a memory access. Null if it has no value.
+Value* widenOperation(Lanes& lanes, const llvm::Instruction& instruction);
 
 } // namespace heddle::ptx::cpu

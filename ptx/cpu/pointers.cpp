@@ -39,7 +39,7 @@ private:
     Type* integerTypeOf(const Value* pointer) const { return layout_.getIntPtrType(pointer->getType()); }
 
     void rewrite(Instruction& instruction) {
-        if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
+        if (isAccess(instruction)) {
             rewriteAccess(instruction);
         } else if (auto* phi = dyn_cast<PHINode>(&instruction); phi && phi->getType()->isPointerTy()) {
             phis_.emplace_back(phi, ir_.CreatePHI(integerTypeOf(phi), phi->getNumIncomingValues()));
@@ -58,7 +58,7 @@ private:
     }
 
     void rewriteAccess(Instruction& access) {
-        Use& pointer = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
+        Use& pointer = access.getOperandUse(pointerIndexOf(access));
         Value* address = integerOf(pointer);
         pointer.set(ir_.CreateIntToPtr(address, pointer->getType()));
         for (Use& operand : access.operands())

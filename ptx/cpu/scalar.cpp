@@ -52,6 +52,31 @@ void expandForVectors(Instruction& instruction) {
 
 } // namespace
 
+void fuseMultiplyAdds(Function& kernel) {
+    auto productIn = [](const Use& term) {
+        auto* product = dyn_cast<BinaryOperator>(term);
+        bool fuses = product && product->getOpcode() == Instruction::FMul && product->hasAllowContract();
+        return fuses && product->hasOneUse() ? product : nullptr;
+    };
+    for (Instruction& sum : make_early_inc_range(instructions(kernel))) {
+        bool subtracts = sum.getOpcode() == Instruction::FSub;
+        if ((!subtracts && sum.getOpcode() != Instruction::FAdd) || !sum.hasAllowContract())
+            continue;
+        sum.setHasAllowContract(false);
+        const Use* term = find_if(sum.operands(), productIn);
+        if (term == sum.op_end())
+            continue;
+        IRBuilder<> ir(&sum);
+        Instruction* product = productIn(*term);
+        Value* factor = product->getOperand(0);
+        Value* addend = sum.getOperand(1 - term->getOperandNo());
+        if (Value*& subtrahend = term->getOperandNo() == 1 ? factor : addend; subtracts)
+            subtrahend = ir.CreateFNeg(subtrahend);
+        sum.replaceAllUsesWith(ir.CreateFMA(factor, product->getOperand(1), addend));
+        sum.eraseFromParent();
+    }
+}
+
 void lowerScalarOperations(Function& warp, const abi::KernelResources& resources) {
     for (Instruction& instruction : make_early_inc_range(instructions(warp)))
         expandForVectors(instruction);

@@ -1,3 +1,4 @@
+#include "ptx/cpu/frame.h"
 #include "ptx/cpu/warp_form.h"
 #include "ptx/passes/cut.h"
 #include "ptx/passes/waits.h"
@@ -118,14 +119,8 @@ void suspendAtWaits(Function& warp, abi::KernelResources& resources) {
         resumes.push_back(suspend(*wait, resumes.size()));
     dispatch(warp, resumes);
 
-    IRBuilder<> ir(warp.getContext());
-    uint64_t end = alignTo(stoppedAt(waits.size()), alignof(WarpState));
-    repairCuts(warp, [&](Type* type) {
-        uint64_t offset = end;
-        end += alignTo(abi::warpSize * warp.getDataLayout().getTypeAllocSize(type), alignof(WarpState));
-        return laneArray(ir, offset);
-    });
-    resources.frameBytes = end - sizeof(WarpState);
+    FrameLayout frame(warp, resources, waits.size() * sizeof(abi::LaneMask));
+    repairCuts(warp, [&](const Value&, Type* type) { return frame.newLaneArray(type); });
 }
 
 } // namespace heddle::ptx::cpu

@@ -10,50 +10,83 @@
 #include "ptx/abi/cpu.h"
 #include "ptx/ir/builtins.h"
 
+#include <llvm/ADT/Uniformity.h>
+
 namespace heddle::ptx::cpu {
 
-enum EntryParameter : unsigned { BlockParameter, WarpParameter, StartParameter, ResumeParameter };
+enum EntryParameter : unsigned {
+    BlockParameter,
+    WarpParameter,
+    StartParameter,
+    ResumeParameter,
+    VotesParameter = ResumeParameter ///< a region has no lanes to resume
+};
 
 /// An address in this space is the constant offset of an array in the WarpState or its frame, and each lane
 /// reaches its own element.
 inline constexpr unsigned laneSpace = 6;
+/// The same for a scalar, which all lanes share.
+inline constexpr unsigned warpSpace = 7;
+
+/// An internal function with the warp form's parameters, and no body.
+llvm::Function& newWarpForm(llvm::Module& module, llvm::Type* result);
 
 /// A pointer to a field of the BlockState or the WarpState, in the function that the builder is in.
-inline llvm::Value* fieldOf(llvm::IRBuilderBase& ir, EntryParameter owner, uint64_t offset) {
-    llvm::Value* base = ir.GetInsertBlock()->getParent()->getArg(owner);
-    return ir.CreateIntToPtr(ir.CreateAdd(base, ir.getInt64(offset)), ir.getPtrTy());
-}
-
-inline llvm::Value* laneArray(llvm::IRBuilderBase& ir, uint64_t offset) {
-    return ir.CreateIntToPtr(ir.getInt64(offset), ir.getPtrTy(laneSpace));
-}
-
-inline llvm::Value* argumentsOf(llvm::IRBuilderBase& ir) {
-    llvm::Value* field = fieldOf(ir, BlockParameter, offsetof(abi::BlockState, arguments));
-    return ir.CreateIntToPtr(loadInvariant(ir, ir.getInt64Ty(), field, 0), ir.getPtrTy(space::constant),
-                             "arguments");
-}
-
+llvm::Value* fieldOf(llvm::IRBuilderBase& ir, EntryParameter owner, uint64_t offset);
+llvm::Value* laneArray(llvm::IRBuilderBase& ir, uint64_t offset);
+llvm::Value* warpField(llvm::IRBuilderBase& ir, uint64_t offset);
+llvm::Value* argumentsOf(llvm::IRBuilderBase& ir);
 /// The host address at which shared or local memory starts, as an i64.
-inline llvm::Value* windowOf(llvm::IRBuilderBase& ir, unsigned addressSpace) {
-    size_t field =
-        addressSpace == space::shared ? offsetof(abi::BlockState, shared) : offsetof(abi::BlockState, local);
-    return loadInvariant(ir, ir.getInt64Ty(), fieldOf(ir, BlockParameter, field), 0);
+llvm::Value* windowOf(llvm::IRBuilderBase& ir, unsigned addressSpace);
+
+/// Loads, stores and atomic updates.
+bool isAccess(const llvm::Instruction& instruction);
+inline unsigned pointerIndexOf(const llvm::Instruction& access) {
+    return llvm::isa<llvm::StoreInst>(access) ? 1 : 0;
 }
+inline const llvm::Use& pointerOf(const llvm::Instruction& access) {
+    return access.getOperandUse(pointerIndexOf(access));
+}
+inline unsigned spaceOf(const llvm::Instruction& access) {
+    return pointerOf(access)->getType()->getPointerAddressSpace();
+}
+
+/// An integer, as another plus a constant.
+struct Displaced {
+    explicit Displaced(llvm::Value* integer);
+
+    llvm::Value* base;
+    int64_t displacement = 0;
+};
+
+/// For the Divergence of a warp form.
+llvm::InstructionUniformity uniformityInWarp(const llvm::Instruction& instruction);
 
 // The steps from a flattened kernel to the warp form, in order.
 
-/// Moves the kernel's body into a function with the warp form's parameters, and its variables into local
-/// memory.
-llvm::Function& adoptWarpParameters(llvm::Function& kernel, abi::KernelResources& resources);
+/// Fuses the multiplications and additions that may be, once for all forms, so that all round alike.
+void fuseMultiplyAdds(llvm::Function& kernel);
+/// Uses what the form says about thread indices and the block's size.
+void assumeRows(llvm::Function& kernel, abi::CpuForm form);
+/// Moves the kernel's body into a function with the warp form's parameters. Its entry block is left with what
+/// every call computes anew.
+llvm::Function& adoptWarpParameters(llvm::Function& kernel);
+/// Moves loads of the launch's arguments into the entry block, unless there are too many to keep at hand. A
+/// loop over the warps can then lift them out, with all that follows from them.
+void loadArgumentsFirst(llvm::Function& warp);
+/// Moves the variables into local memory.
+void placeVariables(llvm::Function& warp, abi::KernelResources& resources, bool mayInterleave);
+void turnPointersIntoIntegers(llvm::Function& warp);
+/// Rewrites addresses, counters and comparisons so that what all lanes have in common is computed once.
+void separateLanes(llvm::Function& warp);
 /// Makes each Wait a return, and lets a later call go on from there. What lives across goes in the warp's
-/// frame.
+/// frame. See regions.h for the alternative.
 void suspendAtWaits(llvm::Function& warp, abi::KernelResources& resources);
 /// Turns each warp function into a warp form of its own, which widening starts with the lanes that call it.
 /// Operands and results pass through the frame.
-llvm::SmallVector<llvm::Function*> adoptWarpFunctions(llvm::Function& warp, abi::KernelResources& resources);
-/// Lowers the builtins that need no vectors, and what x86 has no vector instruction for.
+llvm::SmallVector<llvm::Function*> adoptWarpFunctions(llvm::Module& module, abi::KernelResources& resources);
+/// Lowers the builtins that need no vectors, and what x86 has no vector instruction for. It brings in
+/// pointers.
 void lowerScalarOperations(llvm::Function& warp, const abi::KernelResources& resources);
-void turnPointersIntoIntegers(llvm::Function& warp);
 
 } // namespace heddle::ptx::cpu

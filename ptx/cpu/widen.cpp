@@ -1,6 +1,7 @@
 // The sweep. Each block of the warp form has a mask of the lanes that are pending at it. A warp visits the
 // blocks in one fixed order and skips the empty ones; a branch divides its mask among its successors, and
 // lanes meet again at the first block that they share. This needs no structure in the control flow.
+// Where there is some, the cohorts tell a block's mask beforehand, and its bookkeeping folds away.
 #include "ptx/cpu/widen.h"
 
 #include "ptx/cpu/memory.h"
@@ -9,7 +10,7 @@
 #include "ptx/passes/schedule.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Support/SaveAndRestore.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace heddle::ptx::cpu {
 
@@ -17,32 +18,32 @@ using namespace llvm;
 
 namespace {
 
-InstructionUniformity uniformityInWarp(const Instruction& instruction) {
-    using enum InstructionUniformity;
-    if (const auto* load = dyn_cast<LoadInst>(&instruction))
-        return load->getPointerAddressSpace() == laneSpace ? NeverUniform : Default;
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-        return NeverUniform;
-    std::optional<Builtin> builtin = builtinOf(instruction);
-    if (builtin == Builtin::Lane || builtin == Builtin::InMask)
-        return NeverUniform;
-    if (builtin == Builtin::Ballot && isa<Constant>(instruction.getOperand(1)))
-        return AlwaysUniform;
-    return Default;
+/// The mask, given that it is not zero.
+Value* whenNotEmpty(Value* mask) {
+    using namespace PatternMatch;
+    Value* lanes = nullptr;
+    while (match(mask, m_Select(m_Value(), m_Value(lanes), m_Zero())) ||
+           match(mask, m_Select(m_Value(), m_Zero(), m_Value(lanes))))
+        mask = lanes;
+    return mask;
 }
 
 class Sweep {
 public:
-    Sweep(Function& warp, Function& widened, Level level)
-        : divergence_(warp, uniformityInWarp), dominators_(warp), lanes_(widened, divergence_, level),
-          ir_(lanes_.ir) {
-        ir_.CreateStore(ir_.CreateOr(widened.getArg(StartParameter), widened.getArg(ResumeParameter)),
-                        inboxOf(warp.getEntryBlock()).pending);
+    Sweep(Function& warp, Function& widened, const Widening& how)
+        : lanes_(warp, widened, how.level, how.form), divergence_(lanes_.divergence),
+          cohorts_(lanes_.cohorts), ir_(lanes_.ir) {
+        Value* start = widened.getArg(StartParameter);
+        if (how.start == Widening::Start::OrResume)
+            start = ir_.CreateOr(start, widened.getArg(ResumeParameter));
+        masks_[&warp.getEntryBlock()] = how.start == Widening::Start::AllLanes ? ir_.getInt32(~0U) : start;
+        if (!warp.getReturnType()->isVoidTy())
+            result_ = lanes_.newSlot(Constant::getNullValue(warp.getReturnType()), nullptr, "result");
     }
 
     void run() {
         emitSteps(nullptr);
-        ir_.CreateRetVoid();
+        ir_.CreateRet(result_ ? lanes_.load(result_) : nullptr);
         lanes_.promoteSlots();
     }
 
@@ -51,7 +52,8 @@ private:
     struct Inbox {
         AllocaInst* pending = nullptr;
         SmallVector<AllocaInst*> phis;
-        bool written = false; ///< by an edge, since the block last ran
+        ConstantInt* known = nullptr; ///< the lanes, if any come, where the one edge here says so
+        bool written = false;         ///< by an edge, since the block last ran
     };
 
     Inbox& inboxOf(const BasicBlock& block) {
@@ -73,17 +75,27 @@ private:
     /// Where a block is skipped, so is all that it dominates. Each guard therefore stays open as long as it
     /// can.
     void emitSteps(const Cycle* cycle) {
-        SmallVector<std::pair<const BasicBlock*, BasicBlock*>> guards;
-        auto closeGuard = [&] { continueAt(guards.pop_back_val().second); };
-        for (const Step& step : scheduleOf(divergence_.cycles(), cycle)) {
-            while (!guards.empty() && !dominators_.dominates(guards.back().first, step.block))
+        struct Guard {
+            const BasicBlock* block;
+            BasicBlock* past; ///< null if the block is sure to run
+        };
+        SmallVector<Guard> guards;
+        auto closeGuard = [&] {
+            Guard guard = guards.pop_back_val();
+            masks_.erase(guard.block);
+            if (guard.past)
+                continueAt(guard.past);
+        };
+        SmallVector<Step> steps = scheduleOf(divergence_.cycles(), cycle);
+        bool firstRuns = !cycle || cycle->isReducible();
+        if (firstRuns)
+            emitBlock(*steps.front().block);
+        for (const Step& step : drop_begin(steps, firstRuns)) {
+            while (!guards.empty() && !cohorts_.dominators().dominates(guards.back().block, step.block))
                 closeGuard();
-            if (needsGuard(step, cycle)) {
-                BasicBlock* run = lanes_.newBlock(step.block->getName());
-                guards.emplace_back(step.block, lanes_.newBlock("past." + step.block->getName()));
-                ir_.CreateCondBr(ir_.CreateIsNotNull(pendingAt(step)), run, guards.back().second);
-                ir_.SetInsertPoint(run);
-            }
+            bool isSure = cohorts_.sourceOf(*step.block) ==
+                          (guards.empty() ? steps.front().block : guards.back().block);
+            guards.push_back({step.block, isSure ? nullptr : skipUnlessPending(step)});
             if (step.cycle)
                 emitCycle(*step.cycle);
             else
@@ -96,9 +108,22 @@ private:
             closeGuard();
     }
 
-    static bool needsGuard(const Step& step, const Cycle* level) {
-        return level ? step.block != level->getHeader() || !level->isReducible()
-                     : !step.block->isEntryBlock();
+    /// Returns the block to skip to.
+    BasicBlock* skipUnlessPending(const Step& step) {
+        BasicBlock* run = lanes_.newBlock(step.block->getName());
+        BasicBlock* past = lanes_.newBlock("past." + step.block->getName());
+        ir_.CreateCondBr(ir_.CreateIsNotNull(pendingAt(step)), run, past);
+        ir_.SetInsertPoint(run);
+        return past;
+    }
+
+    Value* maskOf(const BasicBlock& block) {
+        Value* mask = masks_.lookup(&block);
+        if (!mask)
+            mask = masks_.lookup(&cohorts_.leaderOf(block));
+        if (!mask)
+            mask = inboxOf(block).known;
+        return masks_[&block] = mask ? mask : lanes_.load(inboxOf(block).pending);
     }
 
     Value* pendingAt(const Step& step) {
@@ -117,9 +142,8 @@ private:
 
     void emitCycle(const Cycle& cycle) {
         AllocaInst* pending = inboxOf(*cycle.getHeader()).pending;
-        SaveAndRestore steady(steadyMask_);
-        if (!steadyMask_ && lanes_.staysTogether(cycle))
-            steadyMask_ = lanes_.load(pending);
+        if (cohorts_.staysTogether(cycle))
+            maskOf(*cycle.getHeader());
 
         BasicBlock* round = lanes_.newBlock("round");
         continueAt(round);
@@ -132,7 +156,7 @@ private:
 
     void emitBlock(const BasicBlock& block) {
         Inbox& inbox = inboxOf(block);
-        lanes_.enter(block, steadyMask_ ? steadyMask_ : lanes_.load(inbox.pending));
+        lanes_.enter(block, maskOf(block));
         ir_.CreateStore(ir_.getInt32(0), inbox.pending);
         inbox.written = false;
         for (auto [phi, slot] : zip_equal(block.phis(), inbox.phis))
@@ -141,8 +165,14 @@ private:
         MemoryWidener memory(lanes_);
         for (const Instruction& instruction :
              make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator()))
-            if (Value* widened = widenOperation(lanes_, memory, instruction))
+            if (isAccess(instruction))
+                memory.widen(instruction);
+            else if (Value* widened = widenOperation(lanes_, instruction))
                 lanes_.define(instruction, widened);
+        if (result_ && isa<ReturnInst>(block.getTerminator()))
+            ir_.CreateStore(
+                ir_.CreateOr(lanes_.load(result_), lanes_.scalar(block.getTerminator()->getOperand(0))),
+                result_);
         for (auto [successor, lanes] : divideMask(*block.getTerminator()))
             emitEdge(block, *successor, lanes);
         lanes_.leave();
@@ -150,31 +180,29 @@ private:
 
     SmallMapVector<const BasicBlock*, Value*, 2> divideMask(const Instruction& terminator) {
         SmallMapVector<const BasicBlock*, Value*, 2> shares;
-        Value* rest = lanes_.mask();
-        auto give = [&](const BasicBlock* successor, Value* condition) {
-            Value* lanes = rest;
-            if (condition) {
-                bool varies = condition->getType()->isVectorTy();
-                lanes = varies ? ir_.CreateAnd(rest, lanes_.toMask(condition))
-                               : ir_.CreateSelect(condition, rest, ir_.getInt32(0));
-                rest =
-                    varies ? ir_.CreateXor(rest, lanes) : ir_.CreateSelect(condition, ir_.getInt32(0), rest);
-            }
+        auto give = [&](const BasicBlock* successor, Value* lanes) {
             Value*& share = shares[successor];
             share = share ? ir_.CreateOr(share, lanes) : lanes;
         };
 
+        Value* rest = lanes_.mask();
         if (const auto* branch = dyn_cast<BranchInst>(&terminator)) {
-            if (branch->isConditional())
-                give(branch->getSuccessor(0), lanes_.operand(branch->getOperandUse(0)));
-            give(branch->getSuccessor(branch->isConditional()), nullptr);
+            for (unsigned side = 0; side < branch->getNumSuccessors(); ++side)
+                give(branch->getSuccessor(side),
+                     branch->isConditional() ? lanes_.lanesWhere(branch->getOperandUse(0), side == 0, rest)
+                                             : rest);
         } else if (const auto* choice = dyn_cast<SwitchInst>(&terminator)) {
             Value* value = lanes_.operand(choice->getOperandUse(0));
-            for (const auto& option : choice->cases())
-                give(option.getCaseSuccessor(),
-                     ir_.CreateICmpEQ(value,
-                                      ConstantInt::get(value->getType(), option.getCaseValue()->getValue())));
-            give(choice->getDefaultDest(), nullptr);
+            for (const auto& option : choice->cases()) {
+                Value* fits = ir_.CreateICmpEQ(
+                    value, ConstantInt::get(value->getType(), option.getCaseValue()->getValue()));
+                Value* lanes = fits->getType()->isVectorTy()
+                                   ? ir_.CreateAnd(lanes_.mask(), lanes_.toMask(fits))
+                                   : ir_.CreateSelect(fits, lanes_.mask(), ir_.getInt32(0));
+                give(option.getCaseSuccessor(), lanes);
+                rest = ir_.CreateXor(rest, lanes);
+            }
+            give(choice->getDefaultDest(), rest);
         }
         return shares;
     }
@@ -182,7 +210,12 @@ private:
     void emitEdge(const BasicBlock& from, const BasicBlock& to, Value* lanes) {
         Inbox& inbox = inboxOf(to);
         ir_.CreateStore(ir_.CreateOr(lanes_.load(inbox.pending), lanes), inbox.pending);
-        bool othersMayWait = std::exchange(inbox.written, true) || lanes_.lanesWaitBetween(from, to);
+        bool lanesWait = cohorts_.lanesWaitBetween(from, to);
+        if (auto* known = dyn_cast<ConstantInt>(whenNotEmpty(lanes));
+            known && !known->isZero() && !lanesWait && to.getUniquePredecessor())
+            inbox.known = known;
+        bool othersMayWait =
+            (std::exchange(inbox.written, true) || lanesWait) && !cohorts_.arrivesAlone(from, to);
         for (auto [phi, slot] : zip_equal(to.phis(), inbox.phis)) {
             const Value* incoming = phi.getIncomingValueForBlock(&from);
             Value* value = divergence_.varies(phi) ? lanes_.vector(incoming) : lanes_.scalar(incoming);
@@ -190,21 +223,22 @@ private:
         }
     }
 
-    Divergence divergence_;
-    DominatorTree dominators_;
     Lanes lanes_;
+    Divergence& divergence_;
+    const Cohorts& cohorts_;
     IRBuilder<>& ir_;
     DenseMap<const BasicBlock*, Inbox> inboxes_;
-    Value* steadyMask_ = nullptr; ///< in a cycle whose lanes stay together, the mask of all its blocks
+    DenseMap<const BasicBlock*, Value*> masks_; ///< of the blocks that are sure to have run
+    AllocaInst* result_ = nullptr;
 };
 
 } // namespace
 
-Function& widen(Function& warp, Level level) {
+Function& widen(Function& warp, const Widening& how) {
     Function& widened =
-        *Function::Create(warp.getFunctionType(), Function::ExternalLinkage, "", warp.getParent());
+        *Function::Create(warp.getFunctionType(), Function::InternalLinkage, "", warp.getParent());
     widened.setDoesNotThrow();
-    Sweep(warp, widened, level).run();
+    Sweep(warp, widened, how).run();
     return widened;
 }
 

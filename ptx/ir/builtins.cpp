@@ -1,5 +1,6 @@
 #include "ptx/ir/builtins.h"
 
+#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
@@ -59,6 +60,8 @@ llvm::Function* declare(llvm::Module& module, const Description& description) {
     auto* function = llvm::Function::Create(FunctionType::get(result, operands, false),
                                             GlobalValue::ExternalLinkage, description.name, module);
     function->setDoesNotThrow();
+    if (description.builtin == Builtin::Lane)
+        function->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, abi::warpSize)));
     if (description.effect == Effect::None) {
         function->setDoesNotAccessMemory();
         function->setWillReturn();

@@ -17,7 +17,7 @@ constexpr unsigned recomputeBudget = 24;
 
 bool givesTheSameAnywhere(const llvm::Instruction& instruction) {
     if (const auto* load = dyn_cast<LoadInst>(&instruction))
-        return load->getPointerAddressSpace() == space::constant &&
+        return load->getPointerAddressSpace() != space::global &&
                load->hasMetadata(LLVMContext::MD_invariant_load);
     if (builtinOf(instruction))
         return !instruction.mayReadOrWriteMemory();
@@ -33,21 +33,21 @@ bool isAvailableEverywhere(const Value* value) {
     return !instruction || instruction->getParent()->isEntryBlock();
 }
 
-bool isCheap(const Value* value, unsigned& budget) {
-    if (isAvailableEverywhere(value))
+bool isCheap(const Value* value, unsigned& budget, ValueTest isKept = nullptr) {
+    if (isAvailableEverywhere(value) || (isKept && isKept(value)))
         return true;
     const auto& instruction = *cast<llvm::Instruction>(value);
     if (budget == 0 || !givesTheSameAnywhere(instruction))
         return false;
     --budget;
     return all_of(instruction.operand_values(),
-                  [&](const Value* operand) { return isCheap(operand, budget); });
+                  [&](const Value* operand) { return isCheap(operand, budget, isKept); });
 }
 
 class Repair {
 public:
-    Repair(llvm::Function& function, function_ref<Value*(llvm::Type*)> newSlot)
-        : function_(function), newSlot_(newSlot) {}
+    Repair(llvm::Function& function, SlotMaker newSlot, ValueTest isCheapToKeep)
+        : function_(function), newSlot_(newSlot), isCheapToKeep_(isCheapToKeep) {}
 
     void run() {
         DominatorTree dominators(function_);
@@ -81,7 +81,7 @@ private:
         auto& definition = *cast<llvm::Instruction>(value);
         IRBuilder<> ir(before);
         Value* result = nullptr;
-        if (isCheapToRecompute(definition)) {
+        if (shouldRecompute(definition)) {
             llvm::Instruction* copy = definition.clone();
             for (Use& operand : copy->operands())
                 operand.set(recover(operand, before));
@@ -93,6 +93,12 @@ private:
         return recovered_[{value, before->getParent()}] = result;
     }
 
+    bool shouldRecompute(const llvm::Instruction& definition) const {
+        unsigned budget = recomputeBudget;
+        return isCheap(&definition, budget,
+                       isCheapToKeep_ && !isCheapToKeep_(&definition) ? isCheapToKeep_ : nullptr);
+    }
+
     static llvm::Type* storedType(const Value* value) {
         return value->getType()->isIntegerTy(1) ? llvm::Type::getInt32Ty(value->getContext())
                                                 : value->getType();
@@ -102,7 +108,8 @@ private:
         Value*& slot = slots_[&definition];
         if (!slot) {
             IRBuilder<> ir(&function_.getEntryBlock().front());
-            slot = newSlot_ ? newSlot_(storedType(&definition)) : ir.CreateAlloca(storedType(&definition));
+            slot = newSlot_ ? newSlot_(definition, storedType(&definition))
+                            : ir.CreateAlloca(storedType(&definition));
             BasicBlock* block = definition.getParent();
             ir.SetInsertPoint(isa<PHINode>(definition) ? block->getFirstInsertionPt()
                                                        : std::next(definition.getIterator()));
@@ -112,7 +119,8 @@ private:
     }
 
     llvm::Function& function_;
-    function_ref<Value*(llvm::Type*)> newSlot_;
+    SlotMaker newSlot_;
+    ValueTest isCheapToKeep_;
     DenseMap<Value*, Value*> slots_;
     DenseMap<std::pair<Value*, BasicBlock*>, Value*> recovered_;
 };
@@ -142,8 +150,8 @@ bool isCheapToRecompute(const llvm::Instruction& instruction) {
     return isCheap(&instruction, budget);
 }
 
-void repairCuts(llvm::Function& function, function_ref<Value*(llvm::Type*)> newSlot) {
-    Repair(function, newSlot).run();
+void repairCuts(llvm::Function& function, SlotMaker newSlot, ValueTest isCheapToKeep) {
+    Repair(function, newSlot, isCheapToKeep).run();
 }
 
 } // namespace heddle::ptx

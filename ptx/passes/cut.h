@@ -15,9 +15,15 @@ llvm::BasicBlock* cutAfterAllocas(llvm::Function& function, llvm::IRBuilderBase&
 /// Whether a few instructions give the value again, anywhere in its function.
 bool isCheapToRecompute(const llvm::Instruction& instruction);
 
+/// Gives a pointer that is valid everywhere, at which a value will be kept as the type.
+using SlotMaker = llvm::function_ref<llvm::Value*(const llvm::Value&, llvm::Type*)>;
+
+using ValueTest = llvm::function_ref<bool(const llvm::Value*)>;
+
 /// Restores SSA form once the cut pieces have their new edges. A use that its definition no longer dominates
 /// computes the value again if that is cheap, and otherwise loads it from a slot that the definition stores
-/// to. `newSlot` gives a pointer that is valid everywhere; by default it makes an alloca.
-void repairCuts(llvm::Function& function, llvm::function_ref<llvm::Value*(llvm::Type*)> newSlot = nullptr);
+/// to. By default a slot is an alloca. Where some values are much cheaper to keep than others, those others
+/// are computed again from them.
+void repairCuts(llvm::Function& function, SlotMaker newSlot = nullptr, ValueTest isCheapToKeep = nullptr);
 
 } // namespace heddle::ptx

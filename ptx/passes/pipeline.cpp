@@ -24,6 +24,13 @@ struct PassRunner {
     ModuleAnalysisManager modules;
 };
 
+void runPasses(llvm::Function& function, StringRef pipeline) {
+    PassRunner runner(nullptr);
+    FunctionPassManager passes;
+    cantFail(runner.builder.parsePassPipeline(passes, pipeline));
+    passes.run(function, runner.functions);
+}
+
 } // namespace
 
 void runPasses(llvm::Module& module, StringRef pipeline, TargetMachine& machine) {
@@ -34,11 +41,11 @@ void runPasses(llvm::Module& module, StringRef pipeline, TargetMachine& machine)
 }
 
 void simplify(llvm::Function& function) {
-    PassRunner runner(nullptr);
-    FunctionPassManager passes;
-    cantFail(
-        runner.builder.parsePassPipeline(passes, "sroa,early-cse,instsimplify,simplifycfg,early-cse,adce"));
-    passes.run(function, runner.functions);
+    runPasses(function, "sroa,early-cse,instsimplify,simplifycfg,early-cse,adce");
+}
+
+void tidy(llvm::Function& function) {
+    runPasses(function, "instsimplify,early-cse,adce,unreachableblockelim");
 }
 
 void dumpStage(const llvm::Module& module, StringRef stage) {

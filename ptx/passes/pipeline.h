@@ -17,6 +17,9 @@ void runPasses(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachi
 /// no kind of instruction that the front end does not make.
 void simplify(llvm::Function& function);
 
+/// Folds constants and removes repeats and dead code, but joins no blocks.
+void tidy(llvm::Function& function);
+
 /// Prints the IR if HEDDLE_DUMP_IR names the stage, for people who run the worker by hand.
 void dumpStage(const llvm::Module& module, llvm::StringRef stage);
 

@@ -18,6 +18,8 @@ Step stepHolding(const CycleInfo& cycles, const Cycle* level, const BasicBlock* 
     return {cycle->getHeader(), cycle};
 }
 
+} // namespace
+
 /// The one to visit first, which is scheduled last, is at the back. Returns are scheduled early.
 SmallVector<const BasicBlock*> successorsOf(const Step& step) {
     SmallVector<const BasicBlock*> blocks;
@@ -33,8 +35,6 @@ SmallVector<const BasicBlock*> successorsOf(const Step& step) {
     append_range(ordered, make_filter_range(blocks, std::not_fn(returns)));
     return ordered;
 }
-
-} // namespace
 
 SmallVector<Step> scheduleOf(const CycleInfo& cycles, const Cycle* cycle) {
     SmallVector<Step> order;

@@ -10,6 +10,9 @@ struct Step {
     const llvm::Cycle* cycle; ///< null for a single block
 };
 
+/// The blocks to which lanes can go from a step.
+llvm::SmallVector<const llvm::BasicBlock*> successorsOf(const Step& step);
+
 /// The order in which a warp visits what lies directly in a cycle, or at the function's top level if the
 /// cycle is null. Every edge goes forward, except those back to the cycle's header, which comes first.
 llvm::SmallVector<Step> scheduleOf(const llvm::CycleInfo& cycles, const llvm::Cycle* cycle);

@@ -44,10 +44,9 @@ void takeTurns(Function& kernel, ArrayRef<BackEdge> edges) {
 }
 
 void meetIfApart(CallInst& call, Wait kind) {
-    Value* members = membersOf(call);
-    if (auto* present = dyn_cast<Instruction>(members);
-        builtinOf(*members) == Builtin::ActiveMask && present->getParent() == call.getParent())
+    if (takesWhoeverIsThere(&call))
         return;
+    Value* members = membersOf(call);
 
     IRBuilder<> ir(&call);
     Value* elsewhere =
@@ -69,34 +68,42 @@ void meetIfApart(CallInst& call, Wait kind) {
     result->addIncoming(emitWait(ir, kind, call.getArgOperand(0), members, source), apart->getParent());
 }
 
-/// The shuffles and ballots that lanes can reach from these blocks, before a barrier gathers their warp
+/// The shuffles and ballots that lanes can reach from these places, before a barrier gathers their warp
 /// again.
-SmallVector<CallInst*> warpOperationsFrom(SetVector<BasicBlock*> blocks) {
+SmallVector<CallInst*> warpOperationsFrom(SetVector<Instruction*> places) {
     SmallVector<CallInst*> found;
-    for (size_t i = 0; i < blocks.size(); ++i) {
-        for (Instruction& instruction : *blocks[i]) {
-            if (builtinOf(instruction) == Builtin::Barrier)
-                break;
-            if (isWarpOperation(instruction))
-                found.push_back(cast<CallInst>(&instruction));
-            if (instruction.isTerminator())
-                blocks.insert_range(successors(&instruction));
-        }
+    for (size_t i = 0; i < places.size(); ++i) {
+        Instruction* instruction = places[i];
+        if (isWarpOperation(*instruction))
+            found.push_back(cast<CallInst>(instruction));
+        if (instruction->isTerminator())
+            for (BasicBlock* next : successors(instruction))
+                places.insert(&next->front());
+        else if (builtinOf(*instruction) != Builtin::Barrier)
+            places.insert(instruction->getNextNode());
     }
     return found;
 }
 
 } // namespace
 
-void insertWaits(Function& kernel, ArrayRef<BackEdge> pollingEdges, bool branchesSeparateMembers) {
-    SmallVector<CallInst*> mayBeApart;
-    if (branchesSeparateMembers) {
-        mayBeApart = callsTo(kernel, Builtin::Shuffle);
-        append_range(mayBeApart, callsTo(kernel, Builtin::Ballot));
-    } else {
-        mayBeApart =
-            warpOperationsFrom({from_range, map_range(pollingEdges, [](BackEdge edge) { return edge.to; })});
-    }
+bool takesWhoeverIsThere(const CallInst* operation) {
+    const Value* members = membersOf(*operation);
+    return builtinOf(*members) == Builtin::ActiveMask &&
+           cast<Instruction>(members)->getParent() == operation->getParent();
+}
+
+SmallVector<CallInst*> warpOperationsOf(Function& kernel) {
+    SmallVector<CallInst*> calls = callsTo(kernel, Builtin::Shuffle);
+    append_range(calls, callsTo(kernel, Builtin::Ballot));
+    return calls;
+}
+
+void insertWaits(Function& kernel, ArrayRef<BackEdge> pollingEdges, ArrayRef<CallInst*> separated) {
+    SetVector<Instruction*> partings(separated.begin(), separated.end());
+    for (const BackEdge& edge : pollingEdges)
+        partings.insert(&edge.to->front());
+    SmallVector<CallInst*> mayBeApart = warpOperationsFrom(std::move(partings));
     if (!pollingEdges.empty())
         takeTurns(kernel, pollingEdges);
 

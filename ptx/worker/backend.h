@@ -28,7 +28,7 @@ public:
 };
 
 // Both throw Error for a processor that they do not know.
-std::unique_ptr<Backend> makeCpuBackend(const std::string& processor);
+std::unique_ptr<Backend> makeCpuBackend(const abi::Target& target);
 std::unique_ptr<Backend> makeAmdgpuBackend(const std::string& processor);
 
 } // namespace heddle::ptx

@@ -40,7 +40,7 @@ std::string compileToObject(const Outline& outline, const Function& source, Back
 }
 
 std::unique_ptr<Backend> backendFor(const abi::Target& target) {
-    return target.kind == abi::Target::Kind::Cpu ? makeCpuBackend(target.processor)
+    return target.kind == abi::Target::Kind::Cpu ? makeCpuBackend(target)
                                                  : makeAmdgpuBackend(target.processor);
 }
 

@@ -2,6 +2,8 @@
 
 #include "ptx/container/bytes.h"
 
+#include <algorithm>
+
 namespace heddle::ptx {
 namespace {
 
@@ -21,11 +23,23 @@ std::string encode(ReplyHeader header, std::string_view text, std::string_view o
     return std::string(reinterpret_cast<const char*>(&header), sizeof header).append(text).append(object);
 }
 
+std::string_view kindWord(const abi::Target& target) {
+    return target.kind == abi::Target::Kind::Cpu ? abi::cpuFormNames.at(static_cast<size_t>(target.form))
+                                                 : "amdgpu";
+}
+
+abi::Target targetOf(std::string_view kind, const char* processor) {
+    const auto* form = std::ranges::find(abi::cpuFormNames, kind);
+    if (form == abi::cpuFormNames.end())
+        return {abi::Target::Kind::Amdgpu, processor};
+    return {abi::Target::Kind::Cpu, processor, static_cast<abi::CpuForm>(form - abi::cpuFormNames.begin())};
+}
+
 } // namespace
 
 std::vector<std::string> encodeRequest(const Request& request) {
-    std::vector<std::string> words{request.target.kind == abi::Target::Kind::Cpu ? "cpu" : "amdgpu",
-                                   request.target.processor, std::to_string(request.stackBytes)};
+    std::vector<std::string> words{std::string(kindWord(request.target)), request.target.processor,
+                                   std::to_string(request.stackBytes)};
     if (request.kernel)
         words.push_back(*request.kernel);
     return words;
@@ -35,8 +49,7 @@ Request decodeRequest(std::span<char* const> words) {
     if (words.size() != 3 && words.size() != 4)
         throw std::invalid_argument(
             "this program works for Heddle's libraries; use `heddle compile` instead");
-    auto kind = words[0] == std::string_view("cpu") ? abi::Target::Kind::Cpu : abi::Target::Kind::Amdgpu;
-    Request request{{kind, words[1]}, static_cast<uint32_t>(std::stoul(words[2]))};
+    Request request{targetOf(words[0], words[1]), static_cast<uint32_t>(std::stoul(words[2]))};
     if (words.size() == 4)
         request.kernel = words[3];
     return request;

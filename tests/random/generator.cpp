@@ -33,8 +33,8 @@ public:
     explicit Generator(uint32_t seed) : out_(seed) {}
 
     Case generate() {
-        Case result{.blocks = 1 + out_.below(3), .blockHeight = out_.chance(30) ? 2 + out_.below(3) : 1};
-        result.blockWidth = out_.chance(30) ? 32 : 1 + out_.below(maxThreads / result.blockHeight);
+        Case result{.blocks = 1 + out_.below(3)};
+        std::tie(result.blockWidth, result.blockHeight) = blockShape();
         for (unsigned i = 0; i < inputWords; ++i)
             result.input.push_back(out_.word());
 
@@ -54,6 +54,17 @@ public:
     }
 
 private:
+    /// The CPU target has a form for each kind.
+    std::pair<unsigned, unsigned> blockShape() {
+        if (out_.chance(35)) {
+            unsigned height = out_.chance(40) ? 2 + out_.below(3) : 1;
+            return {1 + out_.below(maxThreads / height), height};
+        }
+        unsigned width = 8U << out_.below(5);
+        unsigned rowsOfWarp = std::max(32 / width, 1U);
+        return {width, rowsOfWarp * (1 + out_.below(maxThreads / width / rowsOfWarp))};
+    }
+
     static void runBlock(Block block, std::initializer_list<Action> actions) {
         std::vector<Thread> threads(block.shared.size());
         Group group;
@@ -94,7 +105,7 @@ mov.u64 %local, own; st.local.v4.u32 [%local], {{0, 0, 0, 0}};)",
 
         std::array<std::pair<uint32_t, uint32_t>, registers> lines; // slope and offset
         for (unsigned i = 0; i < registers; ++i) {
-            lines.at(i) = {out_.chance(50) ? out_.word() : 0, out_.word()};
+            lines.at(i) = {out_.chance(50) ? out_.constant() : 0, out_.constant()};
             if (lines.at(i).first == 0)
                 out_.line("mov.u32 %r{}, {};", i, lines.at(i).second);
             else
@@ -148,6 +159,8 @@ mov.u64 %local, own; st.local.v4.u32 [%local], {{0, 0, 0, 0}};)",
             out_.line("setp.lt.u32 %p, %thread, {};", bound);
             return [bound](const Thread& thread) { return thread.index < bound; };
         }
+        if (!sameForBlock && out_.chance(25))
+            return out_.comparison();
         Writer::Operand operand = sameForBlock ? out_.uniform() : out_.variable();
         unsigned bits = out_.chance(70) ? 1U << out_.below(sameForBlock ? 2 : 8) : 3;
         out_.line("and.b32 %t, {}, {}; setp.eq.u32 %p, %t, {};", operand.text, bits, bits);

@@ -16,6 +16,14 @@ constexpr Binary binaries[] = {
     {"add.u32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a + b; }},
     {"sub.u32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a - b; }},
     {"xor.b32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a ^ b; }},
+    {"and.b32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a & b; }},
+    {"or.b32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a | b; }},
+    {"mul.lo.u32 {}, {}, {};", [](uint32_t a, uint32_t b) { return a * b; }},
+    {"and.b32 %t, {2}, 7; shr.u32 {0}, {1}, %t;", [](uint32_t a, uint32_t b) { return a >> b % 8; }},
+    {"and.b32 %t, {2}, 7; shr.s32 {0}, {1}, %t;",
+     [](uint32_t a, uint32_t b) -> uint32_t { return static_cast<int32_t>(a) >> b % 8; }},
+    {"div.s32 %t, {1}, 32; add.u32 {0}, %t, {2};",
+     [](uint32_t a, uint32_t b) { return static_cast<int32_t>(a) / 32 + b; }},
     {"mad.lo.u32 {}, {}, 2654435761, {};", [](uint32_t a, uint32_t b) { return a * 2654435761U + b; }},
     {"mul.hi.u32 {}, {}, {};", [](uint32_t a, uint32_t b) -> uint32_t { return uint64_t{a} * b >> 32; }},
     {"min.u32 {}, {}, {};", [](uint32_t a, uint32_t b) { return std::min(a, b); }},
@@ -50,6 +58,19 @@ uint32_t sumOver(const Group& threads, const Term& term) {
 
 } // namespace
 
+uint32_t Writer::constant() {
+    switch (below(5)) {
+    case 0:
+        return below(5);
+    case 1:
+        return (1U << below(8)) - below(2);
+    case 2:
+        return (1U << 31) * below(2) - 16 * below(4);
+    default:
+        return word() >> below(32);
+    }
+}
+
 Writer::Operand Writer::variable() {
     unsigned number = below(registers);
     return {format("%r{}", number), [number](const Thread& thread) { return thread.r.at(number); }};
@@ -58,14 +79,59 @@ Writer::Operand Writer::variable() {
 Writer::Operand Writer::uniform() {
     if (chance(50))
         return {"%block", [](const Thread& thread) { return thread.block->index; }};
-    uint32_t constant = word() >> below(32);
-    return {std::to_string(constant), [constant](const Thread&) { return constant; }};
+    uint32_t number = constant();
+    return {std::to_string(number), [number](const Thread&) { return number; }};
 }
 
 Writer::Operand Writer::any() {
     if (chance(10))
         return {"%thread", [](const Thread& thread) { return thread.index; }};
     return chance(25) ? uniform() : variable();
+}
+
+Formula Writer::regularIndex() {
+    const Binary& operation = binaries[below(9)];
+    uint32_t operand = chance(50) ? below(6) : 1U << below(7);
+    line("{}", fmt::format(fmt::runtime(operation.ptx), "%u", "%thread", operand));
+    return [=](const Thread& thread) { return operation.model(thread.index, operand); };
+}
+
+Formula Writer::comparison() {
+    static constexpr Binary comparisons[] = {
+        {"eq.u32", [](uint32_t a, uint32_t b) -> uint32_t { return a == b; }},
+        {"gt.u32", [](uint32_t a, uint32_t b) -> uint32_t { return a > b; }},
+        {"le.s32", [](uint32_t a, uint32_t b) -> uint32_t {
+             return static_cast<int32_t>(a) <= static_cast<int32_t>(b);
+         }}};
+    const Binary& comparison = comparisons[below(std::size(comparisons))];
+    Formula a = regularIndex();
+    Operand b = chance(30) ? Operand{"%thread", [](const Thread& thread) { return thread.index; }} : any();
+    line("setp.{} %p, %u, {};", comparison.ptx, b.text);
+    return [=](const Thread& thread) { return comparison.model(a(thread), b.value(thread)); };
+}
+
+/// Of bytes, words, or pairs of words.
+Action Writer::regularLoad() {
+    unsigned target = below(registers);
+    Formula index = regularIndex();
+    line("and.b32 %u, %u, {};", inputWords / 2 - 1);
+    auto place = [index](const Thread& thread) { return index(thread) % (inputWords / 2); };
+    switch (below(3)) {
+    case 0:
+        line("mad.wide.u32 %address, %u, 1, %input; ld.global.u8 %r{}, [%address];", target);
+        return forEachThread(
+            [=](Thread& t) { t.r.at(target) = t.block->input[place(t) / 4] >> place(t) % 4 * 8 & 0xff; });
+    case 1:
+        line("mad.wide.s32 %address, %u, 4, %input; ld.global.u32 %r{}, [%address+4];", target);
+        return forEachThread([=](Thread& t) { t.r.at(target) = t.block->input[place(t) + 1]; });
+    default:
+        line("mad.wide.u32 %address, %u, 8, %input; ld.global.v2.u32 {{%t, %u}}, [%address]; sub.u32 %r{}, "
+             "%t, %u;",
+             target);
+        return forEachThread([=](Thread& t) {
+            t.r.at(target) = t.block->input[2 * place(t)] - t.block->input[2 * place(t) + 1];
+        });
+    }
 }
 
 Action Writer::arithmetic() {
@@ -83,6 +149,8 @@ Action Writer::arithmetic() {
 }
 
 Action Writer::memoryAccess() {
+    if (chance(30))
+        return regularLoad();
     unsigned target = below(registers);
     Operand index = any();
     auto locate = [&](const char* base, unsigned words) {

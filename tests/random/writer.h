@@ -32,10 +32,15 @@ public:
     std::string newLabel() { return format("L{}", labels_++); }
     const std::string& text() const { return text_; }
 
+    /// Often one of the small or round numbers that index arithmetic has.
+    uint32_t constant();
     Operand variable();
     /// One that is the same for a whole block.
     Operand uniform();
     Operand any();
+
+    /// Sets %p.
+    Formula comparison();
 
     // Statements that need nothing of other threads.
     Action arithmetic();
@@ -48,6 +53,9 @@ public:
     Action blockOperation();
 
 private:
+    /// Sets %u to a function of the thread's number, such as people index arrays with.
+    Formula regularIndex();
+    Action regularLoad();
     Action shuffle(unsigned depth);
 
     std::mt19937 random_;

@@ -1,0 +1,142 @@
+#include "ptx/cpu/pattern.h"
+
+#include <llvm/ADT/SmallSet.h>
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace heddle::ptx::cpu {
+
+using namespace llvm;
+
+namespace {
+
+/// A group of 16 fills a 512-bit register with words, and serves blocks that are 16 threads wide.
+constexpr unsigned halfWarp = abi::warpSize / 2;
+/// A window holds at most this many elements for each field of each lane.
+constexpr uint64_t maxSpread = 4;
+
+bool hasMaskedMoves(Level level, uint64_t elementBytes) {
+    return level == Level::V4 || (level == Level::V3 && elementBytes >= 4);
+}
+
+bool allDiffer(ArrayRef<unsigned> places) {
+    return SmallSet<unsigned, halfWarp>(from_range, places).size() == places.size();
+}
+
+Value* both(IRBuilder<>& ir, Value* a, Value* b) {
+    return a == ir.getTrue() ? b : b == ir.getTrue() ? a : ir.CreateAnd(a, b);
+}
+
+} // namespace
+
+SmallVector<Pattern, 2> PatternFinder::find(const Record& record, const Address& address) {
+    SmallVector<Pattern, 2> patterns;
+    if (isa<Constant>(address.index())) {
+        for (unsigned groupLanes : {halfWarp, halfWarp / 2})
+            if (auto pattern = read(record, address, groupLanes); pattern && fitToMachine(*pattern, record))
+                return {*pattern};
+        return {};
+    }
+
+    uint64_t rowBytes =
+        std::max({record.elementBytes(), record.alignment(), address.scale()}); // from lane to lane
+    uint64_t stride = rowBytes / record.elementBytes();
+    if (rowBytes % record.elementBytes() == 0 && rowBytes % address.scale() == 0 &&
+        stride <= maxSpread * record.fields.size())
+        if (Pattern rows = guess(address, rowBytes / address.scale(), stride); fitToMachine(rows, record))
+            patterns.push_back(rows);
+    if (!record.stores())
+        patterns.push_back(guess(address, 0, 0));
+    return patterns;
+}
+
+std::optional<Pattern> PatternFinder::read(const Record& record, const Address& address,
+                                           unsigned groupLanes) {
+    constexpr int64_t farthest = 1 << 12;
+    std::array<int64_t, abi::warpSize> indices{};
+    for (auto [lane, index] : enumerate(indices)) {
+        auto* element =
+            dyn_cast_or_null<ConstantInt>(cast<Constant>(address.index())->getAggregateElement(lane));
+        if (!element || element->getValue().abs().ugt(farthest * farthest / address.scale()))
+            return std::nullopt;
+        index = element->getSExtValue();
+    }
+
+    auto [least, greatest] = std::ranges::minmax(indices);
+    Value* origin = ConstantInt::getSigned(address.index()->getType()->getScalarType(), least);
+    Pattern pattern{address.isLinearFrom(origin, greatest - least), lanes_.mask()};
+    Value* start = address.at(origin);
+    for (unsigned first = 0; first < abi::warpSize; first += groupLanes) {
+        int64_t lowest = std::ranges::min(ArrayRef(indices).slice(first, groupLanes));
+        pattern.windows.push_back(ir_.CreatePtrAdd(start, ir_.getInt64((lowest - least) * address.scale())));
+        for (unsigned lane = first; lane < first + groupLanes; ++lane) {
+            uint64_t bytes = (indices.at(lane) - lowest) * address.scale();
+            uint64_t place = bytes / record.elementBytes();
+            if (bytes % record.elementBytes() != 0 || place >= maxSpread * groupLanes * record.fields.size())
+                return std::nullopt;
+            pattern.places.at(lane) = place;
+        }
+    }
+    return pattern;
+}
+
+Pattern PatternFinder::guess(const Address& address, uint64_t step, unsigned stride) {
+    const Test& outcome = test(address, step);
+    Pattern pattern{outcome.passed, lanes_.mask()};
+    for (Value* first : outcome.first)
+        pattern.windows.push_back(address.at(first));
+    for (Value* first : outcome.first)
+        if (step != 0)
+            pattern.holds =
+                both(ir_, pattern.holds, address.isLinearFrom(first, (pattern.groupLanes() - 1) * step));
+    for (auto [lane, place] : enumerate(pattern.places))
+        place = lane % pattern.groupLanes() * stride;
+    return pattern;
+}
+
+const PatternFinder::Test& PatternFinder::test(const Address& address, uint64_t step) {
+    auto [entry, isNew] = tests_.try_emplace({address.original(), step});
+    Test& outcome = entry->second;
+    if (!isNew)
+        return outcome;
+
+    // The first lane of each group speaks for it. Even if it is not active, its index mostly fits the
+    // pattern.
+    unsigned groupLanes = lanes_.form == abi::CpuForm::Rows8 ? halfWarp / 2 : halfWarp;
+    Value* index = ir_.CreateFreeze(address.index());
+    SmallVector<int, abi::warpSize> speakers;
+    for (unsigned first = 0; first < abi::warpSize; first += groupLanes) {
+        outcome.first.push_back(ir_.CreateExtractElement(index, first));
+        speakers.append(groupLanes, static_cast<int>(first));
+    }
+    Value* expected = ir_.CreateAdd(ir_.CreateShuffleVector(index, speakers),
+                                    Lanes::ramp(index->getType()->getScalarType(), step, groupLanes));
+    outcome.passed =
+        ir_.CreateIsNull(ir_.CreateAnd(lanes_.toMask(ir_.CreateICmpNE(index, expected)), lanes_.mask()));
+    return outcome;
+}
+
+/// Refuses a pattern that cannot be done well, or narrows it to full warps.
+bool PatternFinder::fitToMachine(Pattern& pattern, const Record& record) {
+    bool masks = hasMaskedMoves(lanes_.level, record.elementBytes());
+    bool needsAllLanes = false;
+    for (unsigned group = 0; group < pattern.windows.size(); ++group) {
+        ArrayRef<unsigned> places = pattern.placesIn(group);
+        if (!record.stores()) {
+            needsAllLanes |= !all_equal(places) && !(masks && allDiffer(places));
+            continue;
+        }
+        bool isDense =
+            std::ranges::max(places) + record.fields.back().place < places.size() * record.fields.size();
+        if (!allDiffer(places) || !(masks || isDense))
+            return false;
+        needsAllLanes |= !masks;
+    }
+    if (!needsAllLanes || (isa<ConstantInt>(pattern.mask) && masks))
+        return true;
+    Value* allLanes = ir_.getInt32(~0U);
+    pattern.holds = both(ir_, pattern.holds, ir_.CreateICmpEQ(pattern.mask, allLanes));
+    pattern.mask = allLanes;
+    return true;
+}
+
+} // namespace heddle::ptx::cpu
