@@ -33,8 +33,8 @@ Devices visibleAmong(Devices all) {
 }
 
 Devices openCpus() {
-    return visibleAmong(
-        cpu::openDevices(settings().cpuDevices, settings().cpuThreads.value_or(usableCores())));
+    return visibleAmong(cpu::openDevices(settings().cpuDevices, settings().cpuThreads.value_or(usableCores()),
+                                         settings().cpuMemoryPercent));
 }
 
 Devices openGpus() {

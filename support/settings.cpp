@@ -103,6 +103,8 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
         result.cpuDevices = count(v, 16);
     if (auto v = get("HEDDLE_CPU_THREADS"))
         result.cpuThreads = count(v, 1024);
+    if (auto v = get("HEDDLE_CPU_MEMORY_PERCENT"))
+        result.cpuMemoryPercent = count(v, 100);
     if (auto v = get("HEDDLE_CPU_LEVEL"))
         result.cpuLevel = heddle::cpuLevel(v);
     if (auto v = get("HEDDLE_CPU_FORM"))

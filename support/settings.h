@@ -20,6 +20,7 @@ struct Settings {
     std::filesystem::path callsFile; ///< empty unless the outcomes of calls are wanted
     unsigned computeCapability = 86; ///< major * 10 + minor
     unsigned cpuDevices = 1;
+    unsigned cpuMemoryPercent = 50; ///< of the machine's, for all CPU devices together
     std::optional<unsigned> cpuThreads;
     std::optional<std::string> cpuLevel; ///< x86-64-v2, -v3 or -v4, to use less than the host has
     bool cpuFastForms = true;

@@ -87,8 +87,10 @@ Properties describe(unsigned threads, uint64_t memoryBytes) {
 
 } // namespace
 
-std::vector<std::unique_ptr<Device>> openDevices(unsigned count, unsigned threads) {
+std::vector<std::unique_ptr<Device>> openDevices(unsigned count, unsigned threads, unsigned memoryPercent) {
     MemoryUsage memory = hostMemory();
+    memory.totalBytes = memory.totalBytes / 1024 * memoryPercent / 100 * 1024;
+    memory.freeBytes = std::min(memory.freeBytes, memory.totalBytes);
     Properties properties = describe(threads, memory.totalBytes / count);
     auto pool = std::make_shared<WorkerPool>(threads);
 

@@ -1,6 +1,8 @@
 """`heddle info`, `--help` and `--version`."""
 
+import os
 import re
+import sys
 
 from harness import FIXTURES, CommandTest
 
@@ -52,3 +54,24 @@ class Info(CommandTest):
         self.assertRegex(report, "copies and fills +ok")
         self.assertRegex(report, r"contended lock +FAILED: cu\w+ returned CUDA_ERROR_")
         self.assertIn(f"1 passed, {report.count('FAILED')} failed", report)
+
+
+# Prints the device's memory, and the status of allocating more than that.
+OVERREACH = """
+from ctypes import CDLL, byref, c_size_t
+cuda, context, total, address = CDLL("libcuda.so.1"), c_size_t(), c_size_t(), c_size_t()
+cuda.cuInit(0), cuda.cuCtxCreate_v2(byref(context), 0, 0), cuda.cuDeviceTotalMem_v2(byref(total), 0)
+print(total.value, cuda.cuMemAlloc_v2(byref(address), c_size_t(total.value + 1)))
+"""
+
+
+class CpuMemory(CommandTest):
+    def test_leaves_half_to_the_host_unless_told_otherwise(self) -> None:
+        totals = []
+        for percent in ("", "100", "10"):
+            result = self.heddle("run", sys.executable, "-c", OVERREACH, HEDDLE_CPU_MEMORY_PERCENT=percent)
+            total, status = map(int, result.stdout.split())
+            self.assertEqual(status, 2)  # CUDA_ERROR_OUT_OF_MEMORY
+            totals.append(total)
+        self.assertLessEqual(totals[1], os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        self.assertEqual([round(100 * total / totals[1]) for total in totals], [50, 100, 10])
