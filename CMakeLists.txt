@@ -17,6 +17,7 @@ add_subdirectory(libcudart)
 add_subdirectory(libcusparse)
 add_subdirectory(libnvml)
 add_subdirectory(libnvtx)
+add_subdirectory(libnvrtc)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

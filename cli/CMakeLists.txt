@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 heddle_component(heddle_cli_headers)
 
 add_library(heddle_audit MODULE audit/audit.cpp)
-target_link_libraries(heddle_audit PRIVATE heddle_cli_headers)
+target_link_libraries(heddle_audit PRIVATE heddle_cli_headers heddle_shim_protocol)
 # With the C driver, any use of the C++ runtime fails to link.
 set_target_properties(heddle_audit PROPERTIES
     OUTPUT_NAME heddle-audit LIBRARY_OUTPUT_DIRECTORY ${HEDDLE_LIBEXEC_DIR} LINKER_LANGUAGE C)
@@ -25,7 +25,8 @@ target_link_libraries(heddle PRIVATE
     heddle_cli_headers cuda cuda_headers heddle_device heddle_ptx heddle_support CLI11::CLI11
     nlohmann_json::nlohmann_json)
 add_dependencies(heddle heddle_audit heddle-compiler heddle_nvtx_injection
-    cudart11 cudart12 cudart13 cusparse nvidia-ml nvToolsExt nvtx3interop)
+    cudart11 cudart12 cudart13 cusparse nvidia-ml nvToolsExt nvtx3interop
+    nvrtc12 nvrtc13 nvJitLink12 nvJitLink13)
 # An RPATH, unlike a RUNPATH, beats a libcuda on LD_LIBRARY_PATH. The C++ runtime is static because ROCm may
 # need a newer one than the system's, and so that `heddle run` starts sooner.
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HEDDLE_BIN_DIR} BUILD_RPATH_USE_ORIGIN ON)
