@@ -16,7 +16,7 @@ async def install(prefix: Path, specs: list[str]) -> None:
             ["conda-forge"],
             specs,
             gateway=rattler.Gateway(cache_dir=Path(cache)),
-            virtual_packages=rattler.VirtualPackage.detect(),
+            virtual_packages=rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env()),
         )
         megabytes = sum(record.size or 0 for record in records) // 10**6
         print(f"Downloading {len(records)} packages, {megabytes} MB", flush=True)

@@ -50,6 +50,24 @@ set_up_tests() {
     need_python pytest pytest==8.4.2 nvidia-ml-py==13.580.126
 }
 
+# need_client NAME SPEC...: conda offers some builds only where it sees a driver, which here will be Heddle.
+need_client() {
+    CONDA_OVERRIDE_CUDA=13.0 need_conda "$@"
+}
+
+# Other people's programs, for tests/clients. Numba's folder has CUDA 12's compilers, and CuPy's has 13's.
+# Some of Numba's tests fail in NVIDIA's compiler after 12.4; see docs/compatibility.md.
+set_up_clients() {
+    need_client numba python=3.11 numba=0.68 cffi cuda-version=12.4 cuda-nvcc-impl cuda-nvrtc libnvjitlink
+    need_client cupy python=3.11 cupy-core=14.0.1 scipy=1.16 cuda-core=0.6 cuda-bindings=13.2 \
+        cuda-version=13.0 cuda-nvrtc cuda-cudart-dev libnvjitlink=13.2
+}
+
+set_up_slow_clients() {
+    need_system hashcat=hashcat
+    need_client llama 'llama.cpp ==7700 cuda130*' cuda-version=13.0
+}
+
 set_up_linters() {
     set_up_tests "${lint_packages[@]}"
     need_python linters ruff==0.17.8 mypy==2.5.0 "$rattler"

@@ -26,6 +26,8 @@ def ptx(body: str) -> str:
 
 
 class CommandTest(unittest.TestCase):
+    timeout = 120
+
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
         self.cache = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -42,7 +44,7 @@ class CommandTest(unittest.TestCase):
             cwd=self.folder,
             env=self.environment() | settings,
             errors="surrogateescape",
-            timeout=120,
+            timeout=self.timeout,
             check=False,
         )
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
