@@ -15,7 +15,7 @@ heddle_gtest(conformance_memory_test
 heddle_device_test(conformance.memory COMMAND $<TARGET_FILE:conformance_memory_test>)
 
 heddle_gtest(conformance_graph_test
-    SOURCES graph_capture_test.cpp graph_control_test.cpp graph_test.cpp
+    SOURCES graph_capture_test.cpp graph_control_test.cpp graph_launch_test.cpp graph_node_test.cpp graph_test.cpp
     USES conformance_fixture cuda)
 heddle_device_test(conformance.graphs COMMAND $<TARGET_FILE:conformance_graph_test>)
 

@@ -77,6 +77,10 @@ CUgraphNodeParams calling(CUhostFn function, void* data) {
     return parameters;
 }
 
+void increment(void* word) {
+    ++*static_cast<uint32_t*>(word);
+}
+
 CUgraphNodeParams embedding(CUgraph child, CUgraphChildGraphNodeOwnership ownership) {
     CUgraphNodeParams parameters{CU_GRAPH_NODE_TYPE_GRAPH};
     parameters.graph = {child, ownership};

@@ -27,6 +27,9 @@ CUgraphNodeParams copying(CUdeviceptr to, CUdeviceptr from, size_t count = 1);
 CUgraphNodeParams calling(CUhostFn function, void* data);
 CUgraphNodeParams embedding(CUgraph child, CUgraphChildGraphNodeOwnership ownership = {});
 
+/// A host function for a word.
+void increment(void* word);
+
 /// A kernel node of one thread, which holds its arguments.
 template <class... Args>
 class Launching {
