@@ -23,15 +23,14 @@ class ConformanceProgram(InstallationTest):
             self.assertEqual(suite.get(count), str(len(list(suite.iter(tag)))))
         return suite
 
-    def failures(self, fault: str) -> list[ElementTree.Element]:
+    def outcomes(self, fault: str) -> list[ElementTree.Element]:
         # Even under the launcher, it is the named library that is tested.
         command = (self.prefix / "bin/heddle", "run", self.program, "--libcuda", self.faulty.name)
         choice = ("--filter", "Peers.AreToldApart:Process.NamesAndDescribesErrors")
         limit = ("--timeout", "1") if fault == "hang" else ()
         suite = self.report(*command, *choice, *limit, status=1, FAULT=fault)
         self.assertEqual([each.get("value") for each in suite.iter("property")], [str(self.faulty)])
-        self.assertEqual(suite.get("failures"), "2")
-        return list(suite.iter("failure"))
+        return sorted(suite.findall("testcase/*"), key=lambda outcome: outcome.tag)
 
     def test_holds_every_test_of_the_driver(self) -> None:
         expected = 0
@@ -51,9 +50,11 @@ class ConformanceProgram(InstallationTest):
         )
         self.assertEqual((suite.get("failures"), suite.get("skipped")), ("0", "0"))
 
-    def test_names_a_function_that_a_driver_lacks(self) -> None:
-        for failure in self.failures("none"):
-            self.assertIn("this libcuda lacks cuCtxCreate_v4", failure.text or "")
+    def test_says_what_a_driver_lacks(self) -> None:
+        failure, skipped = self.outcomes("none")
+        self.assertEqual((failure.tag, skipped.tag), ("failure", "skipped"))
+        self.assertIn("this libcuda lacks cuGetErrorName", failure.text or "")
+        self.assertIn("Needs two GPUs", skipped.text or "")
 
     def test_outlives_a_driver_that_does_not_return(self) -> None:
         for fault, message in (
@@ -61,10 +62,10 @@ class ConformanceProgram(InstallationTest):
             ("hang", "took more than 1 s"),
             ("exit", "exited before its end"),
         ):
-            self.assertEqual([each.get("message") for each in self.failures(fault)], [message] * 2)
+            self.assertEqual([each.get("message") for each in self.outcomes(fault)], [message] * 2)
 
     def test_a_drivers_output_stays_text(self) -> None:
-        self.assertIn(']]></failure> & "\\x01\\xff\n', self.failures("babble")[0].text or "")
+        self.assertIn(']]></failure> & "\\x01\\xff\n', self.outcomes("babble")[0].text or "")
 
     def test_mistakes_are_named(self) -> None:
         for words, message in (
