@@ -34,7 +34,7 @@ def line(text: str) -> str:
 
 
 def table(block: str) -> Iterator[str]:
-    """Each row becomes a paragraph under its first cell. The last cell is the text, and the others follow it."""
+    """Each row becomes a paragraph under its first cell: the last cell, and then the others."""
     titles, _, *rows = (
         [cell.replace(r"\|", "|").strip() for cell in re.split(r"(?<!\\)\|", row)[1:-1]]
         for row in block.splitlines()

@@ -4,7 +4,7 @@ import ctypes
 import random
 from pathlib import Path
 
-library = ctypes.CDLL(Path(__file__).parent / "build/libhistogram.so")
+library = ctypes.CDLL(f"{Path(__file__).parent}/build/libhistogram.so")
 
 
 def histogram(data: bytes) -> list[int]:

@@ -18,7 +18,7 @@ class Body:
 
 def read_bodies(listing: str) -> dict[str, Body]:
     """Maps each symbol in implemented.txt to its body."""
-    bodies = {}
+    bodies: dict[str, Body] = {}
     for line in listing.splitlines():
         words = line.partition("#")[0].split()
         symbols = [word for word in words if word != "anytime"]

@@ -1,4 +1,4 @@
-"""NVML through NVIDIA's own Python binding, against the driver. It runs under `heddle run`, with two devices."""
+"""NVML through NVIDIA's own Python binding, against the driver: under `heddle run`, with two devices."""
 
 import ctypes
 import os

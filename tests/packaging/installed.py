@@ -62,7 +62,7 @@ class InstallationTest(CommandTest):
     def assert_demo_runs(self, *launcher: Word, **settings: str) -> None:
         shutil.rmtree(self.home / ".cache", ignore_errors=True)  # so that the compiler must work too
         self.assertRegex(
-            self.as_user(*launcher, self.demo, *DEMO_ARGUMENTS, **settings).stdout, DEMO_IS_RIGHT
+            self.as_user(*launcher, self.demo, *DEMO_ARGUMENTS, status=0, **settings).stdout, DEMO_IS_RIGHT
         )
 
 

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/ci.md as they are written, with an installed Heddle and its copy of the example."""
+"""Runs the commands of docs/ci.md as they are written, on an installed Heddle and its example."""
 
 import os
 import re

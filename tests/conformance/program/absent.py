@@ -1,4 +1,4 @@
-"""Writes a library that the loader searches after libcuda, with a stand-in for each of the driver's functions.
+"""Writes a library that the loader searches after libcuda, with a stand-in for each driver function.
 
 A libcuda that lacks some then fails the tests that call them, instead of keeping all from starting.
 """
