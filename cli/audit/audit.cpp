@@ -89,7 +89,7 @@ char* redirect(const char* request, unsigned step) {
     std::string_view fileName = fileNameOf(request);
     if (!fileName.starts_with("lib") || isKept(stem(fileName)))
         return nullptr;
-    if (std::ranges::any_of(shims, [&](const Shim& shim) { return stem(shim.name) == stem(fileName); }))
+    if (isShim(fileName))
         return shimFor(request);
     return step == LA_SER_ORIG ? replacementFor(fileName) : nullptr;
 }

@@ -24,6 +24,11 @@ constexpr std::string_view stem(std::string_view fileName) {
     return before(".so", fileName);
 }
 
+/// Whether ours only stands before NVIDIA's library, so that the program must still have that.
+constexpr bool isShim(std::string_view fileName) {
+    return stem(fileName) == "libnvrtc" || stem(fileName) == "libnvJitLink";
+}
+
 /// `libcudart.so.13` for `libcudart.so.13.0.96`. The major version stays, because it names the ABI.
 constexpr bool dropMinorVersion(std::string_view& fileName) {
     size_t dot = fileName.rfind('.');

@@ -1,5 +1,6 @@
 #include "cli/inputs/inputs.h"
 
+#include "cli/audit/audit.h"
 #include "cli/inputs/libraries.h"
 #include "ptx/container/binary.h"
 #include "ptx/container/fatbin.h"
@@ -115,7 +116,8 @@ private:
                               dynamic.rpath, dynamic.runpath);
             for (std::string_view name : dynamic.needed) {
                 std::string fileName = fs::path(name).filename();
-                if (fs::path ours = replacementFor(fileName); !ours.empty()) {
+                bool lacksOriginal = audit::isShim(fileName) && search.find(name).empty();
+                if (fs::path ours = replacementFor(fileName); !ours.empty() && !lacksOriginal) {
                     user->libraries.push_back({fileName, NeededLibrary::Kind::Replaced, ours});
                     continue;
                 }

@@ -65,6 +65,16 @@ class Loading(CommandTest):
         result = self.heddle("run", *PYTHON, self.folder / "libnvrtc.so.13", status=1)
         self.assertIn("cannot open shared object file", result.stderr)
 
+    def test_check_knows_that_the_original_is_needed(self) -> None:
+        library = self.folder / "libnvrtc.so.12.99"
+        self.execute("cc", "-shared", "-xc", "/dev/null", f"-Wl,-soname,{library.name}", "-o", library)
+        options = (f"-Wl,--no-as-needed,-rpath,{self.folder}", library, "-o", "linked")
+        self.execute("cc", "-xc", "-", "-xnone", *options, stdin="int main(void) {}")
+        self.heddle("check", "linked")
+        library.unlink()
+        self.heddle("run", "./linked", status=127)
+        self.assertIn(library.name, self.heddle("check", "linked", status=1).stdout)
+
     def test_with_the_library_path_alone(self) -> None:
         path = f"{HEDDLES}:{CUDA_12}"
         self.assertEqual(self.execute(*PYTHON, "libnvrtc.so.12", LD_LIBRARY_PATH=path).stdout, "12.4 PTX\n")
