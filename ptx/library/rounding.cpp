@@ -1,4 +1,4 @@
-// Directed rounding and small float formats, in software. Both targets stay in round-to-nearest.
+// Directed rounding and small float formats, in software that runs in round-to-nearest.
 //
 // Results narrower than f64 are first computed as an f64 that is exact or rounded to odd. Its last bit then
 // tells that something was lost, so that a second rounding gives what a single one would have.
@@ -93,6 +93,12 @@ auto sumToOdd(Real a, Real b, Real sum) {
     return inexact ? (bitsOf(sum) - overshot) | 1 : bitsOf(sum);
 }
 
+/// `.sat`: NaN becomes zero.
+template <class Real>
+Real saturate(Real value) {
+    return value > 0 ? smaller<Real>(value, 1) : 0;
+}
+
 } // namespace
 
 extern "C" {
@@ -120,9 +126,27 @@ double heddle_fma_to_odd(double a, double b, double c, Rounding mode) {
     return doubleOf(sumToOdd(a * b, c, exactFma(a, b, c, mode)));
 }
 
+float heddle_fma_f32(float a, float b, float c, Rounding mode) {
+    return floatOf(heddle_narrow(heddle_fma_to_odd(a, b, c, mode), 8, 23, 0x7f7fffff, false, mode));
+}
+
 /// a * b + c for operands that came from f16, as an f32 that rounds to the nearest f16 of the exact result.
 float heddle_fma_f16(float a, float b, float c) {
     return floatOf(sumToOdd(a * b, c, a * b + c));
+}
+
+/// `.ftz`: a subnormal becomes a zero of its sign.
+float heddle_flush_f32(float value) {
+    u32 magnitude = bitsOf(value) & 0x7fffffff;
+    return floatOf(bitsOf(value) ^ (magnitude < 0x800000 ? magnitude : 0));
+}
+
+float heddle_saturate_f32(float value) {
+    return saturate(value);
+}
+
+double heddle_saturate_f64(double value) {
+    return saturate(value);
 }
 
 /// Rounded to odd at 42 bits or more.

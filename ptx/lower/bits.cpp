@@ -18,10 +18,12 @@ Value* atMost(Emitter& e, Value* amount, unsigned limit) {
 /// A shift by an i32 amount of any size, where LLVM's would give poison.
 Value* shift(Emitter& e, llvm::Instruction::BinaryOps operation, Value* value, Value* amount) {
     auto& ir = e.ir;
-    Value* bounded = ir.CreateZExtOrTrunc(atMost(e, amount, widthOf(value) - 1), value->getType());
-    Value* shifted = ir.CreateBinOp(operation, value, bounded);
+    auto shiftBy = [&](Value* bounded) {
+        return ir.CreateBinOp(operation, value, ir.CreateZExtOrTrunc(bounded, value->getType()));
+    };
     if (operation == llvm::Instruction::AShr)
-        return shifted;
+        return shiftBy(atMost(e, amount, widthOf(value) - 1));
+    Value* shifted = shiftBy(ir.CreateAnd(amount, widthOf(value) - 1));
     return ir.CreateSelect(ir.CreateICmpULT(amount, ir.getInt32(widthOf(value))), shifted,
                            Emitter::constant(value, 0));
 }

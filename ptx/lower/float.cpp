@@ -66,6 +66,8 @@ Value* multiplyAdd(Emitter& e, Reals in) {
         return ir.CreateFMA(in[0], in[1], in[2]);
     if (e.type().lane().is("f16"))
         return callLibrary(ir, "fma_f16", ir.getFloatTy(), in);
+    if (e.type().lane().is("f32"))
+        return callLibrary(ir, "fma_f32", ir.getFloatTy(), {in[0], in[1], in[2], roundingOperand(e)});
     return callLibrary(ir, e.type().is("f64") ? "fma_f64" : "fma_to_odd", ir.getDoubleTy(),
                        {toDouble(e, in[0]), toDouble(e, in[1]), toDouble(e, in[2]), roundingOperand(e)});
 }

@@ -76,6 +76,8 @@ Value* roundingOperand(Emitter& e) {
 
 Value* flushSubnormal(Emitter& e, Value* value, const Type& type) {
     auto& ir = e.ir;
+    if (value->getType()->isFloatTy())
+        return callLibrary(ir, "flush_f32", ir.getFloatTy(), {value});
     Value* bits = e.bitsOf(value);
     Value* exponent =
         ir.CreateAnd(bits, llvm::APInt::getBitsSet(type.bits, type.fractionBits, type.bits - 1));
@@ -94,10 +96,9 @@ Value* decodeReal(Emitter& e, Value* value, const Type& type) {
 Value* encodeReal(Emitter& e, Value* real, const Type& type) {
     auto& ir = e.ir;
     Value* zero = llvm::ConstantFP::get(real->getType(), 0);
-    Value* one = llvm::ConstantFP::get(real->getType(), 1);
-    if (e.has("sat")) // NaN becomes zero
-        real = ir.CreateSelect(ir.CreateFCmpOGT(real, zero),
-                               ir.CreateSelect(ir.CreateFCmpOLT(real, one), real, one), zero);
+    if (e.has("sat"))
+        real = callLibrary(ir, real->getType()->isFloatTy() ? "saturate_f32" : "saturate_f64",
+                           real->getType(), {real});
     if (e.has("relu"))
         real = ir.CreateSelect(ir.CreateFCmpOLE(real, zero), zero, real);
 
