@@ -16,8 +16,9 @@ file(MAKE_DIRECTORY ${HEDDLE_LIBEXEC_DIR})
 # The worker process, which holds everything that needs LLVM.
 add_subdirectory(library)
 add_executable(heddle-compiler
-    amdgpu/backend.cpp amdgpu/barriers.cpp amdgpu/builtins.cpp amdgpu/carry.cpp amdgpu/convergence.cpp
-    amdgpu/fair_form.cpp amdgpu/regions.cpp
+    amdgpu/addresses.cpp amdgpu/arithmetic.cpp amdgpu/backend.cpp amdgpu/barriers.cpp amdgpu/builtins.cpp
+    amdgpu/carry.cpp amdgpu/convergence.cpp amdgpu/fair_form.cpp amdgpu/halves.cpp amdgpu/origins.cpp
+    amdgpu/regions.cpp amdgpu/shuffles.cpp amdgpu/subnormals.cpp amdgpu/uniformity.cpp
     cpu/address.cpp cpu/atomics.cpp cpu/backend.cpp cpu/calls.cpp cpu/cohorts.cpp cpu/geometry.cpp cpu/lanes.cpp
     cpu/meetings.cpp cpu/memory.cpp cpu/operations.cpp cpu/parameters.cpp cpu/pattern.cpp cpu/pointers.cpp
     cpu/record.cpp cpu/regions.cpp cpu/scalar.cpp cpu/separate.cpp cpu/suspend.cpp cpu/variables.cpp

@@ -5,6 +5,7 @@ heddle_component(driver_in_use HEADERS driver_in_use.h USES GTest::gtest ${CMAKE
 add_subdirectory(amdsim)
 add_subdirectory(conformance)
 add_subdirectory(kernels)
+add_subdirectory(amdgpu)
 add_subdirectory(coverage)
 add_subdirectory(unit)
 add_subdirectory(cli)

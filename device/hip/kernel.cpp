@@ -1,5 +1,6 @@
 #include "device/hip/kernel.h"
 
+#include "ptx/abi/amdgpu.h"
 #include "support/bits.h"
 
 #include <elf.h>
@@ -32,11 +33,15 @@ HipKernel::HipKernel(const Gpu& gpu, abi::CompiledKernel code, uint32_t sharedLi
     ModuleHandle loaded = nullptr;
     hip.hipModuleLoadData(&loaded, code_.object.data());
     module_.reset(loaded);
-    hip.hipModuleGetFunction(&function_, loaded, code_.symbol.c_str());
+    hip.hipModuleGetFunction(&aligned_, loaded, code_.symbol.c_str());
+    ragged_ = aligned_;
+    if (std::string name = code_.symbol + std::string(abi::raggedSuffix);
+        code_.object.find(name) != std::string::npos)
+        hip.hipModuleGetFunction(&ragged_, loaded, name.c_str());
 
     auto attribute = [&](FunctionAttribute which) {
         int value = 0;
-        hip.hipFuncGetAttribute(&value, which, function_);
+        hip.hipFuncGetAttribute(&value, which, aligned_);
         return static_cast<uint32_t>(value);
     };
     maxThreads_ = attribute(FunctionAttribute::MaxThreadsPerBlock);
@@ -46,9 +51,10 @@ HipKernel::HipKernel(const Gpu& gpu, abi::CompiledKernel code, uint32_t sharedLi
 uint32_t HipKernel::residentBlocks(uint32_t threadsPerBlock, uint32_t dynamicSharedBytes) const {
     if (threadsPerBlock == 0 || !fits(threadsPerBlock, dynamicSharedBytes))
         return 0;
+    // The block's shape is not known, and the ragged entry point is the one that takes more registers.
     int blocks = 0;
     gpu_.select().hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, function_, static_cast<int>(threadsPerBlock), dynamicSharedBytes);
+        &blocks, ragged_, static_cast<int>(threadsPerBlock), dynamicSharedBytes);
 
     // The hardware hands shared memory out in 128ths. HIP counts bytes, and a block too many hangs a grid
     // sync.

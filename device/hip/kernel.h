@@ -17,7 +17,9 @@ public:
     bool fits(uint32_t threadsPerBlock, uint32_t dynamicSharedBytes) const {
         return threadsPerBlock <= maxThreads_ && sharedBytes(dynamicSharedBytes) <= sharedLimit_;
     }
-    FunctionHandle function() const { return function_; }
+    FunctionHandle function(abi::Dim3 block) const {
+        return block.x % abi::warpSize == 0 ? aligned_ : ragged_;
+    }
     const abi::KernelResources& resources() const { return code_.resources; }
 
 private:
@@ -33,7 +35,8 @@ private:
     const Gpu& gpu_;
     abi::CompiledKernel code_; ///< HIP keeps pointing into the object
     std::unique_ptr<OpaqueModule, Unload> module_;
-    FunctionHandle function_ = nullptr;
+    FunctionHandle aligned_ = nullptr;
+    FunctionHandle ragged_ = nullptr; ///< the same, unless the kernel has a second entry point
     uint32_t sharedLimit_;
     uint32_t maxThreads_ = 0;
     uint32_t registers_ = 0;

@@ -169,15 +169,15 @@ void HipQueue::launch(const Kernel& kernel, const Launch& launch) {
 
     const Library& hip = gpu_.select();
     if (launch.cooperative) {
-        hip.hipModuleLaunchCooperativeKernel(code.function(), grid.x, grid.y, grid.z, block.x, block.y,
+        hip.hipModuleLaunchCooperativeKernel(code.function(block), grid.x, grid.y, grid.z, block.x, block.y,
                                              block.z, shared, stream_, list);
         return;
     }
     // A dispatch counts threads in 32 bits along each axis. CUDA's limits keep y and z within that.
     for (uint32_t& first = arguments.header.firstBlock; first < grid.x;) {
         uint32_t blocks = std::min(grid.x - first, UINT32_MAX / block.x);
-        hip.hipModuleLaunchKernel(code.function(), blocks, grid.y, grid.z, block.x, block.y, block.z, shared,
-                                  stream_, list, nullptr);
+        hip.hipModuleLaunchKernel(code.function(block), blocks, grid.y, grid.z, block.x, block.y, block.z,
+                                  shared, stream_, list, nullptr);
         first += blocks;
     }
 }

@@ -12,6 +12,9 @@ struct Amdgpu {
     unsigned waveSize;    ///< 64 means that a wave holds two of CUDA's warps
     uint32_t sharedBytes; ///< the most LDS that one block can have
     uint32_t frameBytes;  ///< the most scratch memory that one thread can have
+
+    /// Of the instruction set: 9 to 12.
+    constexpr unsigned generation() const { return processor[3] == '9' ? 9 : 10 + processor[4] - '0'; }
 };
 
 // clang-format off
@@ -45,6 +48,10 @@ inline constexpr Amdgpu amdgpus[] = {
     {"gfx1201", "RDNA 4",   32,  64 << 10, 262136},
 };
 // clang-format on
+
+/// A kernel may have a second entry point, whose name ends in this. Blocks whose width is no multiple of a
+/// warp must then start there.
+inline constexpr std::string_view raggedSuffix = ".ragged";
 
 /// Null for a processor that is not supported. The name has no feature suffix such as `:xnack-`.
 constexpr const Amdgpu* findAmdgpu(std::string_view processor) {

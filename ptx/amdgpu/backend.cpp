@@ -1,10 +1,14 @@
 // The AMDGPU target: code objects of version 5, for HIP 6 and later.
 #include "ptx/worker/backend.h"
 
+#include "ptx/amdgpu/addresses.h"
+#include "ptx/amdgpu/arithmetic.h"
 #include "ptx/amdgpu/barriers.h"
 #include "ptx/amdgpu/builtins.h"
 #include "ptx/amdgpu/convergence.h"
 #include "ptx/amdgpu/fair_form.h"
+#include "ptx/amdgpu/halves.h"
+#include "ptx/amdgpu/subnormals.h"
 #include "ptx/error.h"
 #include "ptx/ir/builtins.h"
 #include "ptx/ir/library.h"
@@ -16,9 +20,12 @@
 #include "ptx/worker/object.h"
 #include "support/text.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <mutex>
 
 namespace heddle::ptx {
 namespace amdgpu {
@@ -34,36 +41,18 @@ const abi::Amdgpu& gpuNamed(const std::string& processor) {
     return *gpu;
 }
 
-void useNativeApproximations(llvm::Module& module) {
-    static constexpr std::pair<StringLiteral, Intrinsic::ID> natives[] = {
-        {"ex2", Intrinsic::exp2}, {"lg2", Intrinsic::log2}, {"sin", Intrinsic::sin}, {"cos", Intrinsic::cos}};
-    for (const auto& native : natives)
-        replaceLibraryCalls(module, native.first, [&](IRBuilderBase& ir, ArrayRef<Value*> operands) {
-            return ir.CreateUnaryIntrinsic(native.second, operands[0]);
-        });
-}
-
-void useNativeHalfFma(llvm::Module& module) {
-    replaceLibraryCalls(module, "fma_f16", [](IRBuilderBase& ir, ArrayRef<Value*> operands) {
-        auto half = [&](size_t index) { return ir.CreateFPTrunc(operands[index], ir.getHalfTy()); };
-        return ir.CreateFPExt(ir.CreateFMA(half(0), half(1), half(2)), ir.getFloatTy());
-    });
-}
-
-/// LLVM 22 joins two of these into `v_min3` or `v_max3`, and then forgets to quiet signalling NaNs.
-void quietOperandsOfExtrema(Function& kernel) {
-    for (Instruction& instruction : instructions(kernel)) {
-        auto* call = dyn_cast<IntrinsicInst>(&instruction);
-        if (call && is_contained({Intrinsic::minimumnum, Intrinsic::maximumnum}, call->getIntrinsicID()))
-            for (Use& operand : call->args())
-                operand.set(IRBuilder<>(call).CreateUnaryIntrinsic(Intrinsic::canonicalize, operand));
-    }
+/// Once for the process, since LLVM has only global options for these.
+void configureLlvm() {
+    LLVMInitializeAMDGPUAsmParser();
+    // The block's dynamic shared memory starts where LLVM would put local arrays.
+    cl::getRegisteredOptions().lookup("disable-promote-alloca-to-lds")->addOccurrence(0, "", "true");
 }
 
 /// HIP copies each argument on its own, so the kernel has just one: the launch's whole block of bytes.
-void makeEntryPoint(Function& kernel, const Kernel& description, const abi::KernelResources& resources) {
+void makeEntryPoint(Function& kernel, const Twine& name, const Kernel& description,
+                    const abi::KernelResources& resources) {
     LLVMContext& context = kernel.getContext();
-    kernel.setName(description.name);
+    kernel.setName(name);
     kernel.setCallingConv(CallingConv::AMDGPU_KERNEL);
     kernel.setVisibility(GlobalValue::ProtectedVisibility);
     kernel.addParamAttr(0, Attribute::getWithByRefType(
@@ -73,21 +62,54 @@ void makeEntryPoint(Function& kernel, const Kernel& description, const abi::Kern
                      heddle::format("1,{}", description.maxThreads.value_or(abi::maxThreadsPerBlock)));
     kernel.addFnAttr("amdgpu-lds-size", std::to_string(resources.fixedSharedBytes()));
     kernel.addFnAttr("uniform-work-group-size", "true");
-    kernel.getParent()->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
+}
+
+void giveFairForm(Function& kernel, const LockStep& lockStep, abi::KernelResources& resources) {
+    insertWaits(kernel, findPollingEdges(kernel),
+                lockStep.suitsWarpOperations ? SmallVector<CallInst*>() : warpOperationsOf(kernel));
+    makeFair(kernel, resources);
+    linkLibrary(*kernel.getParent());
+    flatten(kernel, 0);
+}
+
+/// Makes the kernel plain if it can be. If it can only with aligned warps, returns a fair copy for other
+/// blocks.
+Function* chooseForms(Function& kernel, abi::KernelResources& resources) {
+    resources.polls = !findPollingEdges(kernel).empty();
+    LockStep lockStep = testLockStep(kernel);
+    if (resources.polls || !lockStep.suitsBarriers || !lockStep.suitsAlignedWarps) {
+        giveFairForm(kernel, lockStep, resources);
+        return nullptr;
+    }
+    if (lockStep.suitsWarpOperations) {
+        lowerBarriers(kernel, resources);
+        return nullptr;
+    }
+
+    ValueToValueMapTy copies;
+    Function* ragged = CloneFunction(&kernel, copies);
+    lowerBarriers(kernel, resources);
+    kernel.removeFromParent(); // or flatten would take it for a callee that is no longer needed
+    giveFairForm(*ragged, lockStep, resources);
+    ragged->getParent()->getFunctionList().push_front(&kernel);
+    return ragged;
 }
 
 class AmdgpuBackend final : public Backend {
 public:
     explicit AmdgpuBackend(const std::string& processor)
-        : gpu_(gpuNamed(processor)), machine_(makeTargetMachine("amdgcn-amd-amdhsa", processor)) {}
+        : gpu_(gpuNamed(processor)), machine_(makeTargetMachine("amdgcn-amd-amdhsa", processor)) {
+        static std::once_flag once;
+        std::call_once(once, configureLlvm);
+    }
 
     TargetMachine& machine() override { return *machine_; }
 
     void provideLibrary(llvm::Module& module) override {
-        useNativeHalfConversions(module);
-        useNativeHalfFma(module);
-        useNativeApproximations(module);
+        useNativeHalves(module);
+        useNativeFunctions(module, gpu_);
         linkLibrary(module);
+        chooseSubnormalMode(module);
         for (Function& function : module)
             if (!function.hasFnAttribute(Attribute::Cold) && !isWarpFunction(function))
                 function.removeFnAttr(Attribute::NoInline);
@@ -95,31 +117,29 @@ public:
 
     void lower(Function& kernel, const Kernel& description, abi::KernelResources& resources) override {
         llvm::Module& module = *kernel.getParent();
+        recoverAddresses(kernel);
+        dropFlushesOfOperands(kernel);
+        useNativeOperations(kernel);
         for (const AllocaInst* variable : allocasOf(kernel))
             resources.localBytes += module.getDataLayout().getTypeAllocSize(variable->getAllocatedType());
 
-        SmallVector<BackEdge> pollingEdges = findPollingEdges(kernel);
-        resources.polls = !pollingEdges.empty();
-        LockStep lockStep = testLockStep(kernel);
-        if (resources.polls || !lockStep.suitsBarriers || !lockStep.suitsWarpOperations) {
-            insertWaits(kernel, pollingEdges,
-                        lockStep.suitsWarpOperations ? SmallVector<CallInst*>() : warpOperationsOf(kernel));
-            makeFair(kernel, resources);
-            linkLibrary(module);
-            flatten(kernel, 0);
-        } else {
-            lowerBarriers(kernel, resources);
-        }
-        lowerBuiltins(kernel, gpu_);
-        quietOperandsOfExtrema(kernel);
-        for (Function* function : warpFunctionsOf(module))
-            lowerBuiltins(*function, gpu_);
+        Function* ragged = chooseForms(kernel, resources);
+        for (Function& function : module)
+            if (&function == &kernel || &function == ragged || isWarpFunction(function))
+                lowerBuiltins(function, gpu_);
 
         checkFits("shared memory for a block", resources.fixedSharedBytes(), gpu_.sharedBytes);
         checkFits("local memory for a thread", resources.localBytes, gpu_.frameBytes);
-        makeEntryPoint(kernel, description, resources);
+        makeEntryPoint(kernel, description.name, description, resources);
+        if (ragged)
+            makeEntryPoint(*ragged, description.name + std::string(abi::raggedSuffix), description,
+                           resources);
+        module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
+        for_each(module, keepWideAccessesWhole);
         retarget(module, *machine_);
-        runPasses(module, "default<O2>", *machine_);
+        // The code generator joins neighbouring accesses too, but only after it has given each one that is
+        // far from its `inttoptr` a copy of that, which makes them strangers.
+        runPasses(module, "default<O2>,function(load-store-vectorizer)", *machine_);
     }
 
 private:

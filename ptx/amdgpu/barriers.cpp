@@ -17,7 +17,7 @@ void emitHardwareBarrier(IRBuilderBase& ir) {
 
 Value* reserveShared(IRBuilderBase& ir, uint32_t bytes, abi::KernelResources& resources) {
     constexpr uint32_t alignment = 8;
-    resources.reservedSharedBytes = bytes + alignment;
+    resources.reservedSharedBytes = std::max(resources.reservedSharedBytes, bytes + alignment);
     Value* arguments = ir.GetInsertBlock()->getParent()->getArg(0);
     Value* dynamic =
         loadInvariant(ir, ir.getInt32Ty(), arguments, offsetof(abi::LaunchHeader, dynamicSharedBytes));

@@ -1,5 +1,6 @@
 #include "ptx/amdgpu/builtins.h"
 
+#include "ptx/amdgpu/shuffles.h"
 #include "ptx/ir/builtins.h"
 
 #include <llvm/IR/IntrinsicsAMDGPU.h>
@@ -23,8 +24,12 @@ public:
     }
 
     Value* shuffle(IRBuilderBase& ir, Value* value, Value* source) const {
-        return ir.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute,
-                                  {ir.CreateShl(ir.CreateOr(source, firstLaneOfWarp(ir)), 2), value});
+        // Where some lanes keep their own value, the distance folds to a choice of constants.
+        auto* choice = dyn_cast<SelectInst>(source);
+        Value* inWave = choice && builtinOf(*choice->getFalseValue()) == Builtin::Lane
+                            ? ir.CreateAdd(lane(ir), ir.CreateSub(source, choice->getFalseValue()))
+                            : ir.CreateOr(source, firstLaneOfWarp(ir));
+        return ir.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute, {ir.CreateShl(inWave, 2), value});
     }
 
 private:
@@ -76,6 +81,10 @@ void lowerBuiltins(Function& kernel, const abi::Amdgpu& gpu) {
     lowerClock(kernel, Builtin::Clock, 20);
 
     Wave wave(gpu.waveSize);
+    lowerBuiltin(kernel, Builtin::Shuffle, [&](IRBuilderBase& ir, CallInst& call) {
+        Value* fixed = emitFixedShuffle(ir, call.getArgOperand(0), call.getArgOperand(1), gpu);
+        return fixed ? fixed : wave.shuffle(ir, call.getArgOperand(0), call.getArgOperand(1));
+    });
     lowerBuiltin(kernel, Builtin::Lane, [&](IRBuilderBase& ir, CallInst&) { return wave.laneInWarp(ir); });
     lowerBuiltin(kernel, Builtin::Ballot, [&](IRBuilderBase& ir, CallInst& call) {
         if (call.use_empty()) // `bar.warp.sync`
@@ -84,9 +93,6 @@ void lowerBuiltins(Function& kernel, const abi::Amdgpu& gpu) {
     });
     lowerBuiltin(kernel, Builtin::ActiveMask,
                  [&](IRBuilderBase& ir, CallInst&) { return wave.ballot(ir, ir.getTrue()); });
-    lowerBuiltin(kernel, Builtin::Shuffle, [&](IRBuilderBase& ir, CallInst& call) {
-        return wave.shuffle(ir, call.getArgOperand(0), call.getArgOperand(1));
-    });
     lowerBuiltin(kernel, Builtin::Sleep, [](IRBuilderBase& ir, CallInst&) {
         ir.CreateIntrinsic(amdgcn_s_sleep, {ir.getInt32(1)});
         return nullptr;

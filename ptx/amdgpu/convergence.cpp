@@ -1,5 +1,6 @@
 #include "ptx/amdgpu/convergence.h"
 
+#include "ptx/amdgpu/uniformity.h"
 #include "ptx/ir/builtins.h"
 #include "ptx/ir/warp_function.h"
 #include "ptx/passes/cut.h"
@@ -14,20 +15,6 @@ namespace heddle::ptx::amdgpu {
 using namespace llvm;
 
 namespace {
-
-InstructionUniformity uniformityInBlock(const Instruction& instruction) {
-    using enum InstructionUniformity;
-    if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-        unsigned from = load->getPointerAddressSpace();
-        return !load->isSimple() || from == space::local || from == space::generic ? NeverUniform : Default;
-    }
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) || isWarpCall(instruction))
-        return NeverUniform;
-    std::optional<Builtin> builtin = builtinOf(instruction);
-    if (builtin == Builtin::Barrier)
-        return AlwaysUniform;
-    return !builtin || builtin == Builtin::BlockIndex ? Default : NeverUniform;
-}
 
 bool isBarrier(const Instruction& instruction) {
     return builtinOf(instruction) == Builtin::Barrier;
@@ -76,7 +63,8 @@ struct Side {
 
 /// Threads that leave for good are no matter. The others must all come to one barrier, in one round of any
 /// loop.
-bool barriersAgree(ArrayRef<Side> sides, const BasicBlock* join, const CycleInfo& cycles) {
+bool barriersAgree(const BasicBlock& /*branch*/, ArrayRef<Side> sides, const BasicBlock* join,
+                   const CycleInfo& cycles) {
     SmallSetVector<const Instruction*, 2> barriers;
     for (const Side& side : sides)
         barriers.insert_range(side.barriers);
@@ -144,32 +132,45 @@ bool roundsAgree(const BasicBlock& branch, ArrayRef<Side> sides, const BasicBloc
     });
 }
 
-} // namespace
+using BranchTest = bool (*)(const BasicBlock& branch, ArrayRef<Side> sides, const BasicBlock* join,
+                            const CycleInfo& cycles);
 
-LockStep testLockStep(Function& kernel) {
-    SmallVector<CallInst*> barriers = callsTo(kernel, Builtin::Barrier);
-    LockStep verdict{.suitsBarriers = callsTo(kernel, Builtin::Arrive).empty() &&
-                                      all_of(make_pointee_range(barriers), isBlockBarrier)};
-    if (barriers.empty() && none_of(instructions(kernel), isWarpOperation))
-        return verdict;
-
-    Divergence divergence(kernel, uniformityInBlock);
+bool allDivergentBranches(Function& kernel, Divergence::Classifier group, BranchTest test) {
+    Divergence divergence(kernel, group);
     PostDominatorTree postDominators(kernel);
-    for (const BasicBlock& block : kernel) {
+    return all_of(kernel, [&](const BasicBlock& block) {
         if (!divergence.branchVaries(block))
-            continue;
+            return true;
         const BasicBlock* join = postDominators.getNode(&block)->getIDom()->getBlock();
         SmallVector<Side, 2> sides;
         for (const BasicBlock* start :
-             SmallSetVector<const BasicBlock*, 2>(succ_begin(&block), succ_end(&block))) {
-            Side side(start, join);
-            for (const Side& other : sides)
-                verdict.suitsWarpOperations &= warpOperationsAgree(side, other);
-            sides.push_back(std::move(side));
-        }
-        verdict.suitsWarpOperations &= roundsAgree(block, sides, join, divergence.cycles());
-        verdict.suitsBarriers &= barriersAgree(sides, join, divergence.cycles());
-    }
+             SmallSetVector<const BasicBlock*, 2>(succ_begin(&block), succ_end(&block)))
+            sides.emplace_back(start, join);
+        return test(block, sides, join, divergence.cycles());
+    });
+}
+
+bool membersStayTogether(const BasicBlock& branch, ArrayRef<Side> sides, const BasicBlock* join,
+                         const CycleInfo& cycles) {
+    for (auto [index, side] : enumerate(sides))
+        for (const Side& other : sides.take_front(index))
+            if (!warpOperationsAgree(side, other))
+                return false;
+    return roundsAgree(branch, sides, join, cycles);
+}
+
+} // namespace
+
+LockStep testLockStep(Function& kernel) {
+    LockStep verdict;
+    SmallVector<CallInst*> barriers = callsTo(kernel, Builtin::Barrier);
+    verdict.suitsBarriers =
+        callsTo(kernel, Builtin::Arrive).empty() && all_of(make_pointee_range(barriers), isBlockBarrier) &&
+        (barriers.empty() || allDivergentBranches(kernel, uniformityInBlock, barriersAgree));
+    verdict.suitsWarpOperations = none_of(instructions(kernel), isWarpOperation) ||
+                                  allDivergentBranches(kernel, uniformityInWarp, membersStayTogether);
+    verdict.suitsAlignedWarps = verdict.suitsWarpOperations ||
+                                allDivergentBranches(kernel, uniformityInAlignedWarp, membersStayTogether);
     return verdict;
 }
 

@@ -10,6 +10,7 @@ namespace heddle::ptx::amdgpu {
 struct LockStep {
     bool suitsBarriers = true;
     bool suitsWarpOperations = true;
+    bool suitsAlignedWarps = true; ///< the same, in blocks whose width is a multiple of a warp
 };
 
 LockStep testLockStep(llvm::Function& kernel);

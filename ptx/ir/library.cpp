@@ -19,8 +19,10 @@ using namespace llvm;
 
 namespace {
 
+constexpr StringLiteral prefix = "heddle_";
+
 std::string symbolOf(StringRef name) {
-    return ("heddle_" + name).str();
+    return (prefix + name).str();
 }
 
 } // namespace
@@ -30,6 +32,12 @@ Value* callLibrary(IRBuilderBase& ir, StringRef name, llvm::Type* result, ArrayR
     llvm::Module& module = *ir.GetInsertBlock()->getModule();
     return ir.CreateCall(module.getOrInsertFunction(symbolOf(name), FunctionType::get(result, types, false)),
                          operands);
+}
+
+bool isLibraryCall(const Value& value, StringRef name) {
+    const auto* call = dyn_cast<CallInst>(&value);
+    StringRef callee = call ? call->getCalledOperand()->getName() : "";
+    return callee.consume_front(prefix) && callee == name;
 }
 
 void replaceLibraryCalls(llvm::Module& module, StringRef name,

@@ -10,6 +10,8 @@ namespace heddle::ptx {
 llvm::Value* callLibrary(llvm::IRBuilderBase& ir, llvm::StringRef name, llvm::Type* result,
                          llvm::ArrayRef<llvm::Value*> operands);
 
+bool isLibraryCall(const llvm::Value& value, llvm::StringRef name);
+
 /// Replaces calls to `heddle_NAME` with a target's own instructions. It must come before linkLibrary.
 void replaceLibraryCalls(
     llvm::Module& module, llvm::StringRef name,
