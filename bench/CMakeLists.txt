@@ -33,4 +33,5 @@ target_compile_definitions(bench_opencl PRIVATE
 add_custom_target(benchmarks DEPENDS
     heddle bench_allocations bench_cuda bench_graphs bench_launch_program bench_opencl bench_ranges vector_add_program)
 
+add_subdirectory(amd)
 add_subdirectory(sparse)

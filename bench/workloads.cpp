@@ -1,44 +1,18 @@
 // Each kernel's inputs, and its model on the host.
-#include "bench/workload.h"
+#include "bench/models.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <random>
 #include <utility>
 
 namespace heddle::bench {
 namespace {
 
-using Doubles = std::vector<double>;
-
 size_t choose(Size size, size_t full, size_t small) {
     return size == Size::Full ? full : small;
-}
-
-const Floats& floats(const Buffer& buffer) {
-    return std::get<Floats>(buffer);
-}
-
-const Ints& ints(const Buffer& buffer) {
-    return std::get<Ints>(buffer);
-}
-
-Floats randomFloats(size_t count, unsigned seed, float least = 0, float bound = 1) {
-    std::mt19937 generator(seed);
-    Floats values(count);
-    std::ranges::generate(
-        values, [&] { return std::lerp(least, bound, static_cast<float>(generator() >> 8) / (1 << 24)); });
-    return values;
-}
-
-Ints randomInts(size_t count, unsigned seed, size_t bound = 1U << 31) {
-    std::mt19937 generator(seed);
-    Ints values(count);
-    std::ranges::generate(values, [&] { return static_cast<int>(generator() % bound); });
-    return values;
 }
 
 /// A compressed sparse matrix's, with up to `longest` entries in a row.
@@ -46,16 +20,6 @@ Ints randomOffsets(size_t rows, size_t longest) {
     Ints offsets = randomInts(rows + 1, 9, longest + 1);
     std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), 0);
     return offsets;
-}
-
-/// A model from the value of one element.
-auto byElement(std::function<double(const Buffers&, size_t)> element) {
-    return [element = std::move(element)](const Buffers& in) {
-        Doubles values(std::visit([](const auto& result) { return result.size(); }, in.back()));
-        for (size_t i = 0; i < values.size(); ++i)
-            values[i] = element(in, i);
-        return values;
-    };
 }
 
 bool isOnBorder(std::initializer_list<size_t> coordinates, size_t width) {
@@ -119,7 +83,7 @@ Workload stencil(Size size) {
 }
 
 Workload mandelbrot(Size size) {
-    size_t width = choose(size, 1024, 64);
+    size_t width = choose(size, 1024, 256); // on a coarser grid, the share of strays is a matter of luck
     constexpr int limit = 256;
     auto element = [=](const Buffers&, size_t i) {
         auto place = [&](size_t index) {

@@ -79,6 +79,11 @@ set_up_peers() {
     need_conda intel-opencl intel-opencl-rt=2026.2 ocl-icd
 }
 
+# What Clang needs, beside HIP's headers, to compile kernels natively for AMD's GPUs.
+set_up_amd_peer() {
+    need_conda rocm-device-libs rocm-device-libs=6.4.3
+}
+
 # build_tests TARGET...: builds in a folder that has the tests.
 build_tests() {
     configure ON
