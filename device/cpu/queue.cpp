@@ -24,12 +24,12 @@ CpuQueue::~CpuQueue() {
 
 void CpuQueue::copy(const Copy& copy) {
     WorkerPool::Lock held = pool_.lock();
-    submit<Transfer>(copy);
+    submit<Transfer>(copy, pool_.size());
 }
 
 void CpuQueue::fill(const Fill& fill) {
     WorkerPool::Lock held = pool_.lock();
-    submit<Transfer>(fill);
+    submit<Transfer>(fill, pool_.size());
 }
 
 void CpuQueue::launch(const Kernel& kernel, const Launch& launch) {

@@ -9,6 +9,8 @@ namespace heddle::device::cpu {
 namespace {
 
 constexpr uint64_t pieceBytes = uint64_t{512} << 10;
+/// Other jobs may have to wait for this much.
+constexpr uint64_t mostBytes = uint64_t{256} << 20;
 constexpr uint64_t smallBytes = uint64_t{32} << 10;
 
 void runPart(const Copy& copy, uint64_t row, uint64_t offset, uint64_t bytes) {
@@ -31,20 +33,23 @@ void runPart(const Fill& fill, uint64_t row, uint64_t offset, uint64_t bytes) {
 
 } // namespace
 
-Transfer::Transfer(const Copy& copy) : Transfer(copy, copy.rowBytes, copy.rows) {}
+Transfer::Transfer(const Copy& copy, unsigned workers) : Transfer(copy, copy.rowBytes, copy.rows, workers) {}
 
-Transfer::Transfer(const Fill& fill) : Transfer(fill, fill.rowElements * fill.elementBytes, fill.rows) {}
+Transfer::Transfer(const Fill& fill, unsigned workers)
+    : Transfer(fill, fill.rowElements * fill.elementBytes, fill.rows, workers) {}
 
-Transfer::Transfer(std::variant<Copy, Fill> what, uint64_t rowBytes, uint64_t rows)
+Transfer::Transfer(std::variant<Copy, Fill> what, uint64_t rowBytes, uint64_t rows, unsigned workers)
     : Job(divideRoundingUp(rowBytes * rows, pieceBytes)), what_(what), rowBytes_(rowBytes),
-      bytes_(rowBytes * rows) {}
+      bytes_(rowBytes * rows), workers_(workers) {}
 
 bool Transfer::small() const {
     return bytes_ <= smallBytes;
 }
 
 bool Transfer::work(Worker& worker) {
-    while (auto piece = claim(1)) {
+    // The C library picks its method by the size, and bypasses the caches only for very large ones. So a
+    // worker takes its whole share of what is left.
+    while (auto piece = claim(std::clamp<uint64_t>(unclaimed() / workers_, 1, mostBytes / pieceBytes))) {
         run(piece->begin * pieceBytes, std::min(piece->end * pieceBytes, bytes_));
         if (worker.wantedElsewhere())
             break;

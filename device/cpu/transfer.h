@@ -9,8 +9,8 @@ namespace heddle::device::cpu {
 /// A copy or a fill, cut into pieces of equal size whatever the length of its rows.
 class Transfer final : public Job {
 public:
-    explicit Transfer(const Copy& copy);
-    explicit Transfer(const Fill& fill);
+    explicit Transfer(const Copy& copy, unsigned workers = 1);
+    explicit Transfer(const Fill& fill, unsigned workers = 1);
 
     /// Whether doing it takes less time than handing it to a worker.
     bool small() const;
@@ -19,12 +19,13 @@ public:
     bool work(Worker& worker) override;
 
 private:
-    Transfer(std::variant<Copy, Fill> what, uint64_t rowBytes, uint64_t rows);
+    Transfer(std::variant<Copy, Fill> what, uint64_t rowBytes, uint64_t rows, unsigned workers);
     void run(uint64_t begin, uint64_t end) const;
 
     std::variant<Copy, Fill> what_;
     uint64_t rowBytes_;
     uint64_t bytes_;
+    unsigned workers_;
 };
 
 } // namespace heddle::device::cpu
