@@ -12,26 +12,14 @@ add_executable(bench_cuda cuda.cpp ${fatbins})
 target_link_libraries(bench_cuda PRIVATE heddle_bench cuda)
 target_compile_definitions(bench_cuda PRIVATE HEDDLE_BENCH_KERNELS="${CMAKE_CURRENT_BINARY_DIR}")
 
-add_executable(bench_allocations allocations.cpp)
-target_link_libraries(bench_allocations PRIVATE heddle_support cuda)
-
-add_executable(bench_graphs graphs.cpp)
-target_link_libraries(bench_graphs PRIVATE heddle_support cuda)
-
-heddle_cuda_program(bench_launch launch.cu OPTIONS -O2 -cudart shared -Xlinker -rpath,${HEDDLE_CUDA_INCLUDE}/../lib)
-
-add_library(bench_nothing SHARED nothing.cpp)
-add_executable(bench_ranges ranges.cpp)
-target_link_libraries(bench_ranges PRIVATE heddle_nvtx_headers nvToolsExt bench_nothing)
-
 find_package(OpenCL REQUIRED)
 add_executable(bench_opencl opencl.cpp)
 target_link_libraries(bench_opencl PRIVATE heddle_bench OpenCL::OpenCL)
 target_compile_definitions(bench_opencl PRIVATE
     HEDDLE_BENCH_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels" CL_TARGET_OPENCL_VERSION=300)
 
-add_custom_target(benchmarks DEPENDS
-    heddle bench_allocations bench_cuda bench_graphs bench_launch_program bench_opencl bench_ranges vector_add_program)
+add_custom_target(benchmarks DEPENDS heddle bench_cuda bench_opencl bench_overheads)
 
 add_subdirectory(amd)
+add_subdirectory(overheads)
 add_subdirectory(sparse)

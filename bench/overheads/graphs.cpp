@@ -1,17 +1,15 @@
 // What replaying a graph saves over launching its kernels, and how a graph's costs grow with its size.
 
+#include "bench/overheads/driver.h"
 #include "support/text.h"
 
-#include <cuda.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <cmath>
-#include <cstdio>
-#include <stdexcept>
 #include <vector>
+
+using namespace heddle::bench;
 
 namespace {
 
@@ -30,18 +28,10 @@ const char* const counter = R"(
     ret;
 })";
 
-void must(CUresult result) {
-    if (result != CUDA_SUCCESS)
-        throw std::runtime_error(heddle::format("a driver call returned {}", static_cast<int>(result)));
-}
-
 /// Lowers `best` to the time that the work takes for each of its nodes, in nanoseconds.
 template <class Work>
 void time(double& best, size_t nodes, const Work& work) {
-    auto start = std::chrono::steady_clock::now();
-    work();
-    std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-    best = std::min(best, took.count() / static_cast<double>(nodes));
+    best = std::min(best, nanosecondsOf(work) / static_cast<double>(nodes));
 }
 
 enum class Shape {
@@ -54,13 +44,8 @@ enum class Shape {
 class Counter {
 public:
     Counter() {
-        CUcontext context = nullptr;
-        CUmodule module = nullptr;
-        must(cuInit(0));
-        must(cuCtxCreate(&context, nullptr, 0, 0));
-        must(cuModuleLoadData(&module, counter));
-        must(cuModuleGetFunction(&function_, module, "count"));
-        must(cuFuncLoad(function_));
+        enterContext();
+        function_ = loadKernel(counter, "count");
         must(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
         must(cuMemAlloc(&total_, sizeof(uint32_t)));
         must(cuMemsetD32Async(total_, 0, 1, stream_));
@@ -120,12 +105,12 @@ void compareReplay(Counter& kernel) {
         time(replaying, chainLength, [&] { kernel.launch(chain), kernel.wait(); });
         kernel.expectRuns(2 * chainLength);
     }
-    std::printf("A chain of %zu kernels: %.0f ns for each when launched, %.0f ns when replayed, %.2f times "
-                "as fast.\n\n",
+    std::printf("| For each kernel | Launched | In a graph | Speed-up |\n|---|--:|--:|--:|\n"
+                "| A chain of %zu | %.0f ns | %.0f ns | %.2f |\n\n",
                 chainLength, launching, replaying, launching / replaying);
 }
 
-constexpr std::array stages{"build", "instantiate", "launch", "destroy"};
+constexpr std::array stages{"Build", "Instantiate", "Launch", "Destroy"};
 using Times = std::array<double, stages.size()>;
 
 void timeStages(Counter& kernel, Shape shape, size_t size, Times& best) {
@@ -139,9 +124,13 @@ void timeStages(Counter& kernel, Shape shape, size_t size, Times& best) {
 }
 
 void compareSizes(Counter& kernel) {
-    std::printf("%-26s%13zu%13zu%13s\n", "For each node, of", fewer, more, "growth");
-    for (auto [shape, name] :
-         {std::pair(Shape::Chain, "chain"), {Shape::Captured, "captured"}, {Shape::Lattice, "lattice"}}) {
+    std::printf("| For each of %zu nodes, and its growth from %zu |", more, fewer);
+    for (const char* stage : stages)
+        std::printf(" %s |", stage);
+    std::puts("\n|---|--:|--:|--:|--:|");
+    for (auto [shape, name] : {std::pair(Shape::Chain, "A chain"),
+                               {Shape::Captured, "A captured chain"},
+                               {Shape::Lattice, "A lattice"}}) {
         Times few;
         few.fill(INFINITY);
         Times many = few;
@@ -149,23 +138,19 @@ void compareSizes(Counter& kernel) {
             timeStages(kernel, shape, fewer, few);
             timeStages(kernel, shape, more, many);
         }
+        std::printf("| %s |", name);
         for (size_t stage = 0; stage < stages.size(); ++stage)
-            std::printf("%-10s%-16s%10.0f ns%10.0f ns%13.2f\n", name, stages.at(stage), few.at(stage),
-                        many.at(stage), many.at(stage) / few.at(stage));
+            std::printf(" %.0f ns, %.2f |", many.at(stage), many.at(stage) / few.at(stage));
+        std::puts("");
     }
-    std::printf("A linear cost grows by 1 for each node, and a quadratic one by %zu.\n", more / fewer);
 }
 
 void* run(void*) {
-    try {
+    std::exit(statusOf([] {
         Counter kernel;
         compareReplay(kernel);
         compareSizes(kernel);
-        return nullptr;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
-        std::exit(EXIT_FAILURE);
-    }
+    }));
 }
 
 } // namespace
@@ -175,7 +160,7 @@ int main() {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stackBytes);
     pthread_t thread{};
-    return pthread_create(&thread, &attributes, run, nullptr) == 0 && pthread_join(thread, nullptr) == 0
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    if (pthread_create(&thread, &attributes, run, nullptr) == 0)
+        pthread_join(thread, nullptr);
+    return EXIT_FAILURE; // the thread ends the process
 }

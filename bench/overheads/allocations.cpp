@@ -3,43 +3,26 @@
 // The peer is std::map, which is known to be logarithmic. Both sizes work on equally many addresses, spread
 // over all that are live, so that the processor's caches favour neither.
 
-#include "support/text.h"
-
-#include <cuda.h>
+#include "bench/overheads/driver.h"
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <cmath>
-#include <cstdio>
 #include <map>
 #include <random>
 #include <vector>
+
+using namespace heddle::bench;
 
 namespace {
 
 constexpr size_t fewer = 10'000, more = 100'000, probes = 500;
 
-void must(CUresult result) {
-    if (result != CUDA_SUCCESS)
-        throw std::runtime_error(heddle::format("a driver call returned {}", static_cast<int>(result)));
-}
-
-/// The best time for one probe, in nanoseconds.
 template <class Probe>
 double timeOf(const Probe& probe) {
-    double best = INFINITY;
-    for (int round = 0; round < 200; ++round) {
-        auto start = std::chrono::steady_clock::now();
-        for (size_t index = 0; index < probes; ++index)
-            probe(index);
-        best = std::min(
-            best, std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
-    }
-    return best / probes;
+    return bestStep(200, probes, probe);
 }
 
-constexpr std::array names{"std::map look-up", "pointer look-up", "pool free and allocation"};
+constexpr std::array names{"A `std::map` look-up", "A pointer look-up", "A free and an allocation in a pool"};
 
 std::array<double, names.size()> measure(size_t count) {
     std::mt19937 random(count);
@@ -79,24 +62,18 @@ std::array<double, names.size()> measure(size_t count) {
     return times;
 }
 
-} // namespace
-
-int main() try {
-    CUcontext context = nullptr;
-    must(cuInit(0));
-    must(cuCtxCreate(&context, nullptr, 0, 0));
+void compareSizes() {
+    enterContext();
     auto few = measure(fewer);
     auto many = measure(more);
+    std::printf("| Among live allocations | %zu | %zu | Growth |\n|---|--:|--:|--:|\n", fewer, more);
+    for (size_t row = 0; row < names.size(); ++row)
+        std::printf("| %s | %.0f ns | %.0f ns | %.2f |\n", names.at(row), few.at(row), many.at(row),
+                    many.at(row) / few.at(row));
+}
 
-    std::printf("%-26s%13zu%13zu%13s%13s\n", "Live allocations", fewer, more, "growth", "over map's");
-    for (size_t row = 0; row < names.size(); ++row) {
-        double growth = many.at(row) / few.at(row);
-        std::printf("%-26s%10.0f ns%10.0f ns%13.2f%13.2f\n", names.at(row), few.at(row), many.at(row), growth,
-                    growth / (many[0] / few[0]));
-    }
-    std::printf("A logarithm grows by %.2f, and a linear cost by %zu.\n", std::log(more) / std::log(fewer),
-                more / fewer);
-} catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
+} // namespace
+
+int main() {
+    return statusOf(compareSizes);
 }

@@ -1,0 +1,24 @@
+"""All measurements of overheads. Each gives a heading and Markdown tables, and picks its own cores."""
+
+from collections.abc import Callable
+
+from . import calls, compiling
+
+MEASUREMENTS: dict[str, Callable[[], str]] = {
+    "start-up": compiling.start_up,
+    "first-launch": compiling.first_launch,
+    "whole-module": compiling.whole_module,
+    "growth": compiling.growth,
+    "parallel": compiling.parallel,
+    "round-trip": calls.round_trip,
+    "copies": calls.copies,
+    "idle": calls.idle,
+    "allocations": calls.allocations,
+    "graphs": calls.graphs,
+    "runtime": calls.runtime,
+    "tracing": calls.tracing,
+}
+
+
+def report() -> str:
+    return "\n".join(measure() for measure in MEASUREMENTS.values())
