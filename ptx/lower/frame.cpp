@@ -6,10 +6,26 @@
 #include "ptx/syntax/opaque.h"
 #include "support/text.h"
 
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
 namespace heddle::ptx {
 namespace {
 
 using llvm::Value;
+
+/// Whether the slot has one other store, which comes before all of its loads.
+bool isNeverRead(const llvm::StoreInst& zero, const llvm::DominatorTree& dominators) {
+    auto users = zero.getPointerOperand()->users();
+    llvm::SmallVector<const llvm::StoreInst*, 2> others;
+    for (const llvm::User* user : users)
+        if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user); store && store != &zero)
+            others.push_back(store);
+    return others.size() == 1 && llvm::all_of(users, [&](const llvm::User* user) {
+               return llvm::isa<llvm::StoreInst>(user) ||
+                      dominators.dominates(others.front(), llvm::cast<llvm::LoadInst>(user));
+           });
+}
 
 /// Reinterprets the value's bits, after extending or truncating them.
 Value* resize(llvm::IRBuilder<>& ir, Value* value, llvm::Type* type, bool isSigned) {
@@ -252,8 +268,21 @@ llvm::AllocaInst* Frame::slotFor(const Operand& operand) {
 /// Slots start as zero: a register that was never written holds some value in PTX, and LLVM's undef is less.
 llvm::AllocaInst* Frame::newSlot(llvm::Type* type, std::string_view name) {
     llvm::AllocaInst* slot = prologue_.CreateAlloca(type, nullptr, name);
-    prologue_.CreateStore(llvm::Constant::getNullValue(type), slot);
+    zeros_.push_back(prologue_.CreateStore(llvm::Constant::getNullValue(type), slot));
     return slot;
+}
+
+/// For a slot with several stores, LLVM searches the whole function. Most registers have just one beside
+/// their zero.
+void Frame::promoteRegisters() {
+    llvm::DominatorTree dominators(lowered_);
+    std::vector<llvm::AllocaInst*> slots;
+    for (llvm::StoreInst* zero : zeros_) {
+        slots.push_back(llvm::cast<llvm::AllocaInst>(zero->getPointerOperand()));
+        if (isNeverRead(*zero, dominators))
+            zero->eraseFromParent();
+    }
+    llvm::PromoteMemToReg(slots, dominators);
 }
 
 } // namespace heddle::ptx

@@ -37,6 +37,8 @@ public:
     llvm::BasicBlock* blockAt(size_t instruction);
     llvm::BasicBlock* newBlock(const llvm::Twine& name);
     void emitReturn();
+    /// Makes SSA values of the registers, once the function is complete.
+    void promoteRegisters();
 
 private:
     llvm::Value* startOf(const Operand& variable);
@@ -55,6 +57,7 @@ private:
     llvm::DenseMap<std::tuple<const Declaration*, uint32_t, unsigned>, llvm::AllocaInst*> registers_;
     llvm::DenseMap<const Declaration*, llvm::Value*> variables_;
     llvm::DenseMap<size_t, llvm::BasicBlock*> blocks_;
+    std::vector<llvm::StoreInst*> zeros_; ///< the first store to each slot
     llvm::AllocaInst* carry_ = nullptr;
 };
 

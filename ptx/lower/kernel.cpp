@@ -86,6 +86,7 @@ void lowerFunction(Program& program, const Function& function, const Body& body)
             lowerInstruction(frame, body.instructions[i]);
     }
     frame.emitReturn();
+    frame.promoteRegisters();
 }
 
 } // namespace

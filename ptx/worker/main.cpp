@@ -14,6 +14,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -129,6 +130,11 @@ std::string answer(std::span<char* const> words) try {
 } // namespace heddle::ptx
 
 int main(int count, char** words) try {
+    // LLVM frees and allocates megabytes for each pass, which would otherwise go back to the kernel every
+    // time.
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
     std::string reply = heddle::ptx::answer({words + 1, words + count});
     heddle::File(STDOUT_FILENO, "the reply").write(reply);
     std::_Exit(EXIT_SUCCESS); // LLVM's destructors only take time

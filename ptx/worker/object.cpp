@@ -4,8 +4,10 @@
 #include "support/file.h"
 
 #include <lld/Common/Driver.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -27,6 +29,43 @@ void collectError(const DiagnosticInfo* diagnostic, void* errors) {
     DiagnosticPrinterRawOStream printer(stream);
     if (diagnostic->getSeverity() == DS_Error)
         diagnostic->print(printer);
+}
+
+/// Phis must stay where they are, and so must allocas, or they would take their memory at run time.
+BasicBlock::iterator endOfHead(BasicBlock& block) {
+    auto last = find_if(reverse(block), IsaPred<PHINode, AllocaInst>);
+    return last == block.rend() ? block.begin() : std::next(last->getIterator());
+}
+
+/// The time that several of the code generator's passes take grows with the square of a block's length, or
+/// for x86 with the cube of its stores. They never join blocks whose addresses are in use, and control just
+/// falls from one into the next.
+void splitLongBlocks(llvm::Module& module) {
+    constexpr size_t mostInstructions = 1000;
+    size_t mostStores = module.getTargetTriple().isX86() ? 32 : mostInstructions;
+    std::vector<Instruction*> starts;
+    for (Function& function : module) {
+        for (BasicBlock& block : function) {
+            size_t instructions = 0;
+            size_t stores = 0;
+            for (Instruction& instruction : make_range(endOfHead(block), std::prev(block.end()))) {
+                if (instructions++ == mostInstructions || stores == mostStores) {
+                    starts.push_back(&instruction);
+                    instructions = stores = 0;
+                }
+                stores += instruction.mayWriteToMemory();
+            }
+        }
+    }
+    std::vector<Constant*> addresses;
+    for (Instruction* start : reverse(starts)) // so that each split moves few instructions
+        addresses.push_back(BlockAddress::get(start->getParent()->splitBasicBlock(start)));
+    if (addresses.empty())
+        return;
+    Constant* list = ConstantStruct::getAnon(addresses);
+    auto* user =
+        new GlobalVariable(module, list->getType(), true, GlobalValue::ExternalLinkage, list, "split.blocks");
+    user->setSection("llvm.metadata"); // which is not written out
 }
 
 /// LLD reads and writes only what has a name, and `-` names the standard output.
@@ -84,6 +123,7 @@ std::string emitObject(llvm::Module& module, TargetMachine& machine) {
     if (raw_string_ostream stream(errors); verifyModule(module, &stream))
         throw Error(Error::Kind::CompilerFailed, "the compiler made invalid code: " + errors.substr(0, 500));
 
+    splitLongBlocks(module);
     SmallString<0> object;
     raw_svector_ostream stream(object);
     legacy::PassManager passes;

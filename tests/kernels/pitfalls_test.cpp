@@ -145,6 +145,30 @@ TEST_F(Pitfall, VariablesStartAsZeroAndTheHostCanOverwriteThem) {
     EXPECT_THAT(run(module), Each(42));
 }
 
+/// The compiler cuts such a run into blocks. A predicate and a local array live across the cuts.
+TEST_F(Pitfall, ALongRunWithoutBranchesKeepsItsValues) {
+    constexpr unsigned steps = 400;
+    std::string statements = ".local .b32 kept[32]; mov.u32 c, kept; mad.lo.u32 c, lane, 4, c;"
+                             "st.local.u32 [c], thread; setp.lt.u32 p, lane, 7; mov.u32 d, thread;";
+    for (unsigned step = 0; step < steps; ++step)
+        statements += format("shr.u32 a, d, 3; selp.u32 b, {}, a, p; mad.lo.u32 d, d, 5, b;"
+                             "st.volatile.global.u32 [own], d;",
+                             step);
+    expectByThread(statements + "ld.local.u32 a, [c]; add.u32 d, d, a;", [](unsigned t) {
+        unsigned d = t;
+        for (unsigned step = 0; step < steps; ++step)
+            d = 5 * d + (t % 32 < 7 ? step : d >> 3);
+        return d + t;
+    });
+}
+
+TEST_F(Pitfall, ARegisterMayBeReadAboveTheOnlyPlaceThatWritesIt) {
+    expectByThread("mov.u32 c, 0; mov.u32 d, 0;"
+                   "again: setp.ne.u32 p, c, 0; @p add.u32 d, d, a; mad.lo.u32 a, c, 1000, thread;"
+                   "add.u32 c, c, 1; setp.lt.u32 q, c, 3; @q bra again;",
+                   [](unsigned t) { return t + (1000 + t); });
+}
+
 TEST_F(Pitfall, ModifiersComeInAnyOrder) {
     expectResult("ex2.approx.f32.ftz a, a; add.f32.rz d, a, b;", {bits(0), bits(2)}, bits(3));
 }
