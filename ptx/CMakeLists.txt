@@ -20,7 +20,7 @@ add_executable(heddle-compiler
     amdgpu/carry.cpp amdgpu/convergence.cpp amdgpu/fair_form.cpp amdgpu/halves.cpp amdgpu/origins.cpp
     amdgpu/regions.cpp amdgpu/shuffles.cpp amdgpu/subnormals.cpp amdgpu/uniformity.cpp
     cpu/address.cpp cpu/atomics.cpp cpu/backend.cpp cpu/calls.cpp cpu/cohorts.cpp cpu/geometry.cpp cpu/lanes.cpp
-    cpu/meetings.cpp cpu/memory.cpp cpu/operations.cpp cpu/parameters.cpp cpu/pattern.cpp cpu/pointers.cpp
+    cpu/meetings.cpp cpu/memory.cpp cpu/native.cpp cpu/operations.cpp cpu/parameters.cpp cpu/pattern.cpp cpu/pointers.cpp
     cpu/record.cpp cpu/regions.cpp cpu/scalar.cpp cpu/separate.cpp cpu/suspend.cpp cpu/variables.cpp
     cpu/warp_form.cpp cpu/warp_loop.cpp cpu/widen.cpp cpu/window.cpp
     ir/builtins.cpp ir/library.cpp ir/warp_function.cpp

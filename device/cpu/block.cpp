@@ -3,6 +3,7 @@
 #include "device/block_size.h"
 #include "support/bits.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <bit>
@@ -48,6 +49,11 @@ inline void Block::Tally::add(WarpState& warp) {
 
 Block::Block() : shared_(sharedBytesPerWorker, {.guardBytesAfter = sharedGuardBytes()}) {
     state_.shared = shared_.data();
+    // The row that `shared[thread - 1]` loads starts before the memory, with a lane that is masked off. The
+    // processor takes hundreds of cycles to forgive that on a page that is not there to read.
+    std::byte* lead = shared_.data() - pageBytes;
+    mprotect(lead, pageBytes, PROT_READ);
+    madvise(lead, pageBytes + shared_.size(), MADV_POPULATE_READ);
 }
 
 void Block::prepare(Grid& grid) {

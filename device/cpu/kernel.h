@@ -10,7 +10,7 @@ namespace heddle::device::cpu {
 /// A worker is a multiprocessor, with the limits of compute capability 8.6.
 inline constexpr uint32_t threadsPerWorker = 1536;
 inline constexpr uint32_t blocksPerWorker = 16;
-inline constexpr uint32_t sharedBytesPerWorker = 100 * 1024;
+inline constexpr uint32_t sharedBytesPerWorker = abi::sharedWindowBytes;
 inline constexpr uint32_t sharedBytesPerBlock = 99 * 1024;
 
 class CpuKernel final : public Kernel {

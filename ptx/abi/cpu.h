@@ -18,6 +18,9 @@ using LaneMask = uint32_t;
 using WarpMask = uint32_t; ///< a bit for each warp of a block
 using LaneValues = std::array<uint32_t, warpSize>;
 
+/// So much can be read and written from BlockState::shared on, whatever the kernel asked for.
+inline constexpr uint32_t sharedWindowBytes = 100 * 1024;
+
 struct BlockState {
     const LaunchHeader* arguments;
     std::byte* shared; ///< aligned to 1024; shared addresses are offsets from here

@@ -114,7 +114,7 @@ Value* Address::at(Value* index) const {
         displacement += static_cast<int64_t>(outer_.scale << 31);
     }
     Value* base = ir.CreateIntToPtr(ir.CreateAdd(outer_.offset, ir.getInt64(displacement)), ir.getPtrTy());
-    return ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), outer_.scale), base, ir.CreateSExt(narrow, wide));
+    return ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), outer_.scale), base, narrow);
 }
 
 Value* Address::isLinearFrom(Value* index, uint64_t steps) const {

@@ -2,6 +2,7 @@
 #include "ptx/worker/backend.h"
 
 #include "ptx/cpu/meetings.h"
+#include "ptx/cpu/native.h"
 #include "ptx/cpu/regions.h"
 #include "ptx/cpu/widen.h"
 #include "ptx/error.h"
@@ -36,13 +37,13 @@ public:
     llvm::TargetMachine& machine() override { return *machine_; }
 
     void provideLibrary(llvm::Module& module) override {
-        if (level_ != Level::V2)
-            useNativeHalfConversions(module);
+        useNativeFunctions(module, level_);
         linkLibrary(module);
     }
 
     void lower(llvm::Function& kernel, const Kernel& description, abi::KernelResources& resources) override {
         llvm::Module& module = *kernel.getParent();
+        Circumstances circumstances{level_, form_, isOneDimensional(kernel)};
         llvm::Function& warp = makeWarpForm(kernel, resources);
         llvm::SmallVector<Region> regions = settleWaits(warp, resources);
         resources.inRegions = !regions.empty();
@@ -61,12 +62,14 @@ public:
         retarget(module, *machine_);
         for (Region& region : regions) {
             bool isFull = region.hasAllLanes && hasFullWarps(form_);
-            region.body = &replaceWithWidened(*region.body, isFull ? Start::AllLanes : Start::Given);
+            region.body =
+                &replaceWithWidened(*region.body, circumstances, isFull ? Start::AllLanes : Start::Given);
         }
-        llvm::Function& entry = resources.inRegions ? loopOverWarps(regions, resources)
-                                                    : replaceWithWidened(warp, Start::OrResume);
+        llvm::Function& entry = resources.inRegions
+                                    ? loopOverWarps(regions, resources)
+                                    : replaceWithWidened(warp, circumstances, Start::GivenOrResumed);
         for (llvm::Function* callee : callees)
-            replaceWithWidened(*callee, Start::Given);
+            replaceWithWidened(*callee, circumstances, Start::Given);
         entry.setName(description.name);
         entry.setLinkage(llvm::Function::ExternalLinkage);
         // Wide vectors make every pass slow, and the scalar code is optimised already.
@@ -76,13 +79,12 @@ public:
     }
 
 private:
-    using Start = Widening::Start;
-
     bool isFast() const { return form_ != abi::CpuForm::General; }
 
     llvm::Function& makeWarpForm(llvm::Function& kernel, abi::KernelResources& resources) const {
         if (level_ != Level::V2)
             fuseMultiplyAdds(kernel);
+        useNativeEstimates(kernel, level_);
         assumeRows(kernel, form_);
         llvm::Function& warp = adoptWarpParameters(kernel);
         placeVariables(warp, resources, /*mayInterleave=*/isFast());
@@ -111,8 +113,9 @@ private:
         return {};
     }
 
-    llvm::Function& replaceWithWidened(llvm::Function& form, Start start) const {
-        llvm::Function& widened = widen(form, {level_, form_, start});
+    static llvm::Function& replaceWithWidened(llvm::Function& form, const Circumstances& circumstances,
+                                              Start start) {
+        llvm::Function& widened = widen(form, start, circumstances);
         widened.takeName(&form);
         widened.addFnAttr("prefer-vector-width", "512");
         widened.addFnAttr("min-legal-vector-width", "512");

@@ -26,8 +26,8 @@ Value* threadIndex(IRBuilderBase& ir, CpuForm form, unsigned dimension) {
                                        : ir.CreateAnd(lane, length - 1, "x");
     if (form == CpuForm::Line)
         return ir.getInt32(0);
-    if (dimension == 2)
-        return firstThread(ir, 2, 1);
+    if (dimension == 2 || length == abi::warpSize)
+        return firstThread(ir, dimension, 1);
     return ir.CreateAdd(firstThread(ir, 1, abi::warpSize / length), ir.CreateLShr(lane, Log2_32(length)),
                         "y");
 }
@@ -56,6 +56,11 @@ std::optional<unsigned> sizeLoadedBy(Instruction& instruction) {
 }
 
 } // namespace
+
+bool isOneDimensional(Function& kernel) {
+    return all_of(callsTo(kernel, Builtin::ThreadIndex),
+                  [](const CallInst* call) { return cast<ConstantInt>(call->getArgOperand(0))->isZero(); });
+}
 
 void assumeRows(Function& kernel, CpuForm form) {
     if (rowLength(form) == 0)

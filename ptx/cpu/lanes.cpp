@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
@@ -11,9 +12,9 @@ namespace heddle::ptx::cpu {
 
 using namespace llvm;
 
-Lanes::Lanes(Function& warp, Function& widened, Level cpuLevel, abi::CpuForm cpuForm)
-    : ir(widened.getContext()), divergence(warp, uniformityInWarp), cohorts(warp, divergence),
-      level(cpuLevel), form(cpuForm), function_(widened) {
+Lanes::Lanes(Function& warp, Function& widened, const Circumstances& circumstances)
+    : Circumstances(circumstances), ir(widened.getContext()), divergence(warp, uniformityInWarp),
+      cohorts(warp, divergence), function_(widened) {
     BasicBlock* entry = newBlock("entry");
     ir.SetInsertPoint(newBlock("sweep"));
     BranchInst::Create(ir.GetInsertBlock(), entry);
@@ -117,11 +118,32 @@ Value* Lanes::windowFor(unsigned addressSpace) {
     return window;
 }
 
-Value* Lanes::reinterpret(Value* bits, Type* type) {
-    if (auto* constant = dyn_cast<Constant>(bits);
-        constant && !isa<UndefValue>(bits) && !constant->containsUndefOrPoisonElement())
-        return ConstantFoldCastOperand(Instruction::BitCast, constant, type, function_.getDataLayout());
-    return ir.CreateBitCast(type->isVectorTy() ? bits : ir.CreateFreeze(bits), type);
+Value* Lanes::toFlags(Value* mask) {
+    if (level == Level::V4 && !isa<Constant>(mask))
+        return ir.CreateBitCast(mask, vectorOf(ir.getInt1Ty()));
+    return toFlags(mask, createSequentialMask(0, abi::warpSize, 0));
+}
+
+/// Without mask registers, LLVM would take a bitcast apart bit by bit.
+Value* Lanes::toFlags(Value* mask, ArrayRef<int> lanes) {
+    if (level == Level::V4 && !isa<Constant>(mask) && lanes.back() - lanes.front() + 1 == std::ssize(lanes) &&
+        is_sorted(lanes)) {
+        Value* flags = toFlags(mask);
+        return ir.CreateShuffleVector(flags, Constant::getNullValue(flags->getType()), lanes);
+    }
+    SmallVector<Constant*, abi::warpSize> bits;
+    for (int lane : lanes)
+        bits.push_back(ir.getInt32(static_cast<uint32_t>(uint64_t{1} << lane)));
+    return ir.CreateIsNotNull(
+        ir.CreateAnd(ir.CreateVectorSplat(lanes.size(), mask), ConstantVector::get(bits)));
+}
+
+Value* Lanes::toMask(Value* flags) {
+    auto* known = dyn_cast<Constant>(flags);
+    if (known && !known->containsUndefOrPoisonElement())
+        return ConstantFoldCastOperand(Instruction::BitCast, known, ir.getInt32Ty(),
+                                       function_.getDataLayout());
+    return ir.CreateBitCast(ir.CreateFreeze(flags), ir.getInt32Ty());
 }
 
 Value* Lanes::lastOf(Value* value) {

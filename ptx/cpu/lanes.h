@@ -11,20 +11,25 @@ using llvm::Value;
 
 enum class Level { V2, V3, V4 }; ///< of x86-64: SSE4.2, AVX2, AVX-512
 
+/// What widening may count on.
+struct Circumstances {
+    Level level;
+    abi::CpuForm form;
+    bool isOneDimensional; ///< the kernel never asks for a thread's y or z
+};
+
 /// The values of the warp form, as the widened function has them: one scalar if they are the same in all
 /// lanes, and otherwise a vector of 32. Lanes outside the mask hold garbage, which may be poison.
 ///
 /// A value reaches other blocks through a stack slot, so that the sweep may skip any block. The slots become
 /// SSA values at the end.
-class Lanes {
+class Lanes : public Circumstances {
 public:
-    Lanes(llvm::Function& warp, llvm::Function& widened, Level cpuLevel, abi::CpuForm cpuForm);
+    Lanes(llvm::Function& warp, llvm::Function& widened, const Circumstances& circumstances);
 
     llvm::IRBuilder<> ir;
     Divergence divergence;
     const Cohorts cohorts;
-    const Level level;
-    const abi::CpuForm form;
 
     /// Starts on a block of the warp form, for the lanes of `mask`: an i32 that is not zero.
     void enter(const llvm::BasicBlock& block, Value* mask);
@@ -57,8 +62,10 @@ public:
     Value* splat(Value* value) {
         return value->getType()->isVectorTy() ? value : ir.CreateVectorSplat(abi::warpSize, value);
     }
-    Value* toFlags(Value* mask) { return reinterpret(mask, vectorOf(ir.getInt1Ty())); }
-    Value* toMask(Value* flags) { return reinterpret(flags, ir.getInt32Ty()); }
+    Value* toFlags(Value* mask);
+    /// The flags of these lanes, in this order. Lane 32 is never active.
+    Value* toFlags(Value* mask, llvm::ArrayRef<int> lanes);
+    Value* toMask(Value* flags);
     /// The element of the last lane in the mask, or the scalar itself.
     Value* lastOf(Value* value);
     /// `fresh` in the lanes of the mask and `old` in the others.
@@ -98,7 +105,6 @@ private:
         const llvm::Cycle* cycle;
     };
 
-    Value* reinterpret(Value* bits, llvm::Type* type);
     Value* fetch(const Value* original, bool asVector);
     llvm::AllocaInst* carry(const llvm::Instruction& original, const llvm::Cycle* within, bool blended);
 

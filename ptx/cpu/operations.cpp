@@ -1,5 +1,6 @@
 #include "ptx/cpu/operations.h"
 
+#include "ptx/cpu/native.h"
 #include "ptx/cpu/warp_form.h"
 #include "ptx/ir/builtins.h"
 #include "ptx/ir/warp_function.h"
@@ -134,6 +135,8 @@ Value* widenOperation(Lanes& lanes, const Instruction& instruction) {
         operands.push_back(lanes.operand(use));
     if (std::optional<Builtin> builtin = builtinOf(instruction))
         return widenBuiltin(lanes, *builtin, operands);
+    if (Value* result = call ? widenNative(lanes, *call, operands) : nullptr)
+        return result;
     // Not an ActiveMask operand: in a cycle that lanes enter at several places, every value counts as
     // varying.
     if (isWarpCall(instruction))

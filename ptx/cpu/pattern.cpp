@@ -1,7 +1,8 @@
 #include "ptx/cpu/pattern.h"
 
+#include "ptx/cpu/warp_form.h"
+
 #include <llvm/ADT/SmallSet.h>
-#include <llvm/Analysis/VectorUtils.h>
 
 namespace heddle::ptx::cpu {
 
@@ -32,9 +33,9 @@ SmallVector<Pattern, 2> PatternFinder::find(const Record& record, const Address&
     SmallVector<Pattern, 2> patterns;
     if (isa<Constant>(address.index())) {
         for (unsigned groupLanes : {halfWarp, halfWarp / 2})
-            if (auto pattern = read(record, address, groupLanes); pattern && fitToMachine(*pattern, record))
-                return {*pattern};
-        return {};
+            if (auto pattern = patterns.empty() ? read(record, address, groupLanes) : std::nullopt)
+                offer(*pattern, record, patterns);
+        return patterns;
     }
 
     uint64_t rowBytes =
@@ -42,8 +43,7 @@ SmallVector<Pattern, 2> PatternFinder::find(const Record& record, const Address&
     uint64_t stride = rowBytes / record.elementBytes();
     if (rowBytes % record.elementBytes() == 0 && rowBytes % address.scale() == 0 &&
         stride <= maxSpread * record.fields.size())
-        if (Pattern rows = guess(address, rowBytes / address.scale(), stride); fitToMachine(rows, record))
-            patterns.push_back(rows);
+        offer(guess(address, rowBytes / address.scale(), stride), record, patterns);
     if (!record.stores())
         patterns.push_back(guess(address, 0, 0));
     return patterns;
@@ -115,28 +115,60 @@ const PatternFinder::Test& PatternFinder::test(const Address& address, uint64_t 
     return outcome;
 }
 
-/// Refuses a pattern that cannot be done well, or narrows it to full warps.
-bool PatternFinder::fitToMachine(Pattern& pattern, const Record& record) {
-    bool masks = hasMaskedMoves(lanes_.level, record.elementBytes());
-    bool needsAllLanes = false;
+/// Adds the ways in which this machine can follow the pattern.
+void PatternFinder::offer(Pattern pattern, const Record& record, SmallVectorImpl<Pattern>& patterns) {
+    bool areDistinct = true;
+    bool areDense = true;
+    bool areBroadcasts = true;
+    bool areNarrow = true;
     for (unsigned group = 0; group < pattern.windows.size(); ++group) {
         ArrayRef<unsigned> places = pattern.placesIn(group);
-        if (!record.stores()) {
-            needsAllLanes |= !all_equal(places) && !(masks && allDiffer(places));
-            continue;
-        }
-        bool isDense =
+        areDistinct &= allDiffer(places);
+        areDense &=
             std::ranges::max(places) + record.fields.back().place < places.size() * record.fields.size();
-        if (!allDiffer(places) || !(masks || isDense))
-            return false;
-        needsAllLanes |= !masks;
+        areBroadcasts &= all_equal(places);
+        areNarrow &= std::ranges::max(places) < places.size();
     }
-    if (!needsAllLanes || (isa<ConstantInt>(pattern.mask) && masks))
-        return true;
+    if (record.stores() && !areDistinct)
+        return;
+
+    // AVX2's masked stores are slow, above all on AMD's processors. So is spreading a mask over a wide
+    // window.
+    bool masks = hasMaskedMoves(lanes_.level, record.elementBytes());
+    bool isKnown = isa<ConstantInt>(pattern.mask);
+    bool masksWell =
+        (record.stores() ? lanes_.level == Level::V4 : masks) && (isKnown || (areDistinct && areNarrow));
+    bool isFull = pattern.mask == ir_.getInt32(~0U);
+    bool needsNoMask = record.stores() ? isFull && areDense : isFull || areBroadcasts;
+    if (needsNoMask || masksWell) {
+        patterns.push_back(pattern);
+    } else if (spaceOf(record.first()) == space::shared) {
+        patterns.push_back(withinShared(pattern));
+    } else {
+        if (!isKnown && (areDense || !record.stores() || masks))
+            patterns.push_back(forFullWarps(pattern));
+        if (masks && areDistinct)
+            patterns.push_back(pattern);
+    }
+}
+
+Pattern PatternFinder::forFullWarps(Pattern pattern) {
     Value* allLanes = ir_.getInt32(~0U);
     pattern.holds = both(ir_, pattern.holds, ir_.CreateICmpEQ(pattern.mask, allLanes));
     pattern.mask = allLanes;
-    return true;
+    return pattern;
+}
+
+Pattern PatternFinder::withinShared(Pattern pattern) {
+    constexpr uint64_t widestWindow = 4096;
+    for (Value* window : pattern.windows) {
+        Value* offset =
+            ir_.CreateSub(ir_.CreatePtrToInt(window, ir_.getInt64Ty()), lanes_.windowFor(space::shared));
+        pattern.holds = both(ir_, pattern.holds,
+                             ir_.CreateICmpULE(offset, ir_.getInt64(abi::sharedWindowBytes - widestWindow)));
+    }
+    pattern.ownsWindows = true;
+    return pattern;
 }
 
 } // namespace heddle::ptx::cpu

@@ -13,6 +13,7 @@ struct Pattern {
     Value* mask;                                  ///< the active lanes, if it holds
     llvm::SmallVector<Value*, 4> windows;         ///< a pointer for each group
     std::array<unsigned, abi::warpSize> places{}; ///< of each lane's record in its window, in elements
+    bool ownsWindows = false; ///< they may be read and written back whole, because no other thread sees them
 
     unsigned groupLanes() const { return abi::warpSize / windows.size(); }
     llvm::ArrayRef<unsigned> placesIn(unsigned group) const {
@@ -39,7 +40,9 @@ private:
     std::optional<Pattern> read(const Record& record, const Address& address, unsigned groupLanes);
     Pattern guess(const Address& address, uint64_t step, unsigned stride);
     const Test& test(const Address& address, uint64_t step);
-    bool fitToMachine(Pattern& pattern, const Record& record);
+    void offer(Pattern pattern, const Record& record, llvm::SmallVectorImpl<Pattern>& patterns);
+    Pattern forFullWarps(Pattern pattern);
+    Pattern withinShared(Pattern pattern);
 
     Lanes& lanes_;
     llvm::IRBuilder<>& ir_;

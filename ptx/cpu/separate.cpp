@@ -70,6 +70,8 @@ private:
         std::optional<Parts> parts = separate(instruction);
         if (!parts)
             return nullptr;
+        if (isa<LShrOperator, AShrOperator>(parts->own) && bitsOf(parts->own).isZero())
+            parts->own = zeroLike(parts->own);
         parts_[&instruction] = *parts;
         // Any other sum is only worth making where an address needs it.
         return isa<PHINode>(instruction) || isZero(parts->common) || isZero(parts->own) ? sum(*parts)

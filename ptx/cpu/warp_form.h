@@ -62,6 +62,8 @@ struct Displaced {
 /// For the Divergence of a warp form.
 llvm::InstructionUniformity uniformityInWarp(const llvm::Instruction& instruction);
 
+bool isOneDimensional(llvm::Function& kernel);
+
 // The steps from a flattened kernel to the warp form, in order.
 
 /// Fuses the multiplications and additions that may be, once for all forms, so that all round alike.

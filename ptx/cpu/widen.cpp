@@ -30,13 +30,13 @@ Value* whenNotEmpty(Value* mask) {
 
 class Sweep {
 public:
-    Sweep(Function& warp, Function& widened, const Widening& how)
-        : lanes_(warp, widened, how.level, how.form), divergence_(lanes_.divergence),
-          cohorts_(lanes_.cohorts), ir_(lanes_.ir) {
-        Value* start = widened.getArg(StartParameter);
-        if (how.start == Widening::Start::OrResume)
-            start = ir_.CreateOr(start, widened.getArg(ResumeParameter));
-        masks_[&warp.getEntryBlock()] = how.start == Widening::Start::AllLanes ? ir_.getInt32(~0U) : start;
+    Sweep(Function& warp, Function& widened, Start start, const Circumstances& circumstances)
+        : lanes_(warp, widened, circumstances), divergence_(lanes_.divergence), cohorts_(lanes_.cohorts),
+          ir_(lanes_.ir) {
+        Value* mask = widened.getArg(StartParameter);
+        if (start == Start::GivenOrResumed)
+            mask = ir_.CreateOr(mask, widened.getArg(ResumeParameter));
+        masks_[&warp.getEntryBlock()] = start == Start::AllLanes ? ir_.getInt32(~0U) : mask;
         if (!warp.getReturnType()->isVoidTy())
             result_ = lanes_.newSlot(Constant::getNullValue(warp.getReturnType()), nullptr, "result");
     }
@@ -234,11 +234,11 @@ private:
 
 } // namespace
 
-Function& widen(Function& warp, const Widening& how) {
+Function& widen(Function& warp, Start start, const Circumstances& circumstances) {
     Function& widened =
         *Function::Create(warp.getFunctionType(), Function::InternalLinkage, "", warp.getParent());
     widened.setDoesNotThrow();
-    Sweep(warp, widened, how).run();
+    Sweep(warp, widened, start, circumstances).run();
     return widened;
 }
 

@@ -1,6 +1,8 @@
 // Moves between a group's lanes and its window of memory.
 #include "ptx/cpu/pattern.h"
 
+#include "ptx/cpu/warp_form.h"
+
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace heddle::ptx::cpu {
@@ -13,7 +15,7 @@ class Window {
 public:
     Window(Lanes& lanes, const Record& record, const Pattern& pattern, unsigned group)
         : lanes_(lanes), ir_(lanes.ir), record_(record), mask_(pattern.mask),
-          pointer_(pattern.windows[group]), places_(pattern.placesIn(group)),
+          pointer_(pattern.windows[group]), isOwned_(pattern.ownsWindows), places_(pattern.placesIn(group)),
           firstLane_(group * places_.size()),
           width_(PowerOf2Ceil(std::max<size_t>(std::ranges::max(places_) + record.fields.back().place + 1,
                                                places_.size()))) {}
@@ -22,9 +24,12 @@ public:
     FieldValues load() {
         if (all_equal(places_))
             return broadcast();
+        if (lanes_.isOneDimensional && spaceOf(record_.first()) <= space::global)
+            prefetchForLaterWarps();
         Value* window =
-            ir_.CreateMaskedLoad(FixedVectorType::get(record_.elementType(), width_), pointer_, Align(1),
-                                 isa<ConstantInt>(mask_) ? stretchInUse() : elementsInUse());
+            isOwned_ ? loadWhole()
+                     : ir_.CreateMaskedLoad(type(), pointer_, Align(1),
+                                            isa<ConstantInt>(mask_) ? stretchInUse() : elementsInUse());
         FieldValues values;
         for (const Record::Field& field : record_.fields)
             values.push_back(
@@ -36,11 +41,30 @@ public:
 
     /// Takes all lanes of the first field, then of the second, and so on.
     void store(Value* fields) {
-        ir_.CreateMaskedStore(ir_.CreateShuffleVector(fields, owners(abi::warpSize, PoisonMaskElem)),
-                              pointer_, Align(1), elementsInUse());
+        Value* window = ir_.CreateShuffleVector(fields, owners(abi::warpSize, PoisonMaskElem));
+        if (isOwned_)
+            ir_.CreateAlignedStore(ir_.CreateSelect(elementsInUse(), window, loadWhole()), pointer_,
+                                   Align(1));
+        else
+            ir_.CreateMaskedStore(window, pointer_, Align(1), elementsInUse());
     }
 
 private:
+    Type* type() const { return FixedVectorType::get(record_.elementType(), width_); }
+    Value* loadWhole() { return ir_.CreateAlignedLoad(type(), pointer_, Align(1)); }
+
+    /// A warp is often too long for the processor to see the next one's loads coming.
+    void prefetchForLaterWarps() {
+        constexpr uint64_t lineBytes = 64;
+        constexpr uint64_t windowsAhead = 8;
+        uint64_t bytes = width_ * record_.elementBytes();
+        for (uint64_t offset = 0; offset + lineBytes <= bytes; offset += lineBytes)
+            ir_.CreateIntrinsic(Intrinsic::prefetch, pointer_->getType(),
+                                {ir_.CreatePtrAdd(pointer_, ir_.getInt64(windowsAhead * bytes + offset)),
+                                 /*write*/ ir_.getInt32(0), /*locality*/ ir_.getInt32(3),
+                                 /*data*/ ir_.getInt32(1)});
+    }
+
     FieldValues broadcast() {
         // A group with no active lane has no valid address of its own.
         Value* active = ir_.CreateAnd(mask_, maskTrailingOnes<uint32_t>(places_.size()) << firstLane_);
@@ -65,11 +89,7 @@ private:
         return owners;
     }
 
-    Value* elementsInUse() {
-        Value* flags = lanes_.toFlags(mask_);
-        return ir_.CreateShuffleVector(flags, Constant::getNullValue(flags->getType()),
-                                       owners(0, abi::warpSize));
-    }
+    Value* elementsInUse() { return lanes_.toFlags(mask_, owners(0, abi::warpSize)); }
 
     /// What lies between two elements that may be read is on one of their pages.
     Value* stretchInUse() {
@@ -92,6 +112,7 @@ private:
     const Record& record_;
     Value* mask_;
     Value* pointer_;
+    bool isOwned_;
     ArrayRef<unsigned> places_;
     unsigned firstLane_;
     unsigned width_; ///< in elements

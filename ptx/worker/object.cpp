@@ -99,6 +99,7 @@ std::unique_ptr<TargetMachine> makeTargetMachine(StringRef triple, StringRef pro
         LLVMInitializeX86Target();
         LLVMInitializeX86TargetMC();
         LLVMInitializeX86AsmPrinter();
+        LLVMInitializeX86AsmParser();
     }
     std::string problem;
     const Target* target = TargetRegistry::lookupTarget(Triple(triple), problem);

@@ -18,6 +18,17 @@ heddle_component(kernel_runner HEADERS run.h USES conformance_fixture cuda)
 heddle_gtest(warps_test SOURCES machine_test.cpp matrix_test.cpp USES kernel_runner)
 heddle_device_test(kernels.warps COMMAND $<TARGET_FILE:warps_test>)
 
+heddle_gtest(access_test SOURCES access_test.cpp USES kernel_runner heddle_support)
+heddle_device_test(kernels.access COMMAND $<TARGET_FILE:access_test>)
+
+# Older processors have other code for memory and for rounding.
+foreach(level IN ITEMS v2 v3)
+    set(on_level DEVICES cpu COMMAND env HEDDLE_CPU_LEVEL=x86-64-${level})
+    heddle_device_test(kernels.access.${level} ${on_level} $<TARGET_FILE:access_test>)
+    heddle_device_test(kernels.${level} ${on_level} $<TARGET_FILE:kernels_test> --gtest_filter=Scalar.Float:Pitfall.*)
+endforeach()
+heddle_only_in_full_runs(kernels.v2.cpu)
+
 heddle_gtest(spellings_test SOURCES spellings_test.cpp USES kernel_models)
 target_compile_definitions(spellings_test PRIVATE
     HEDDLE_KERNEL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}" HEDDLE_NVCC="${HEDDLE_NVCC}")

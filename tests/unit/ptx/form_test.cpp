@@ -1,4 +1,5 @@
-// Which kernels pay for forward progress on AMD, and which stay plain.
+// Which kernels pay for forward progress on AMD, and which stay plain. Likewise, which need the
+// scheduler on the CPU.
 #include "ptx/compile.h"
 #include "ptx/library/fair.h"
 
@@ -8,13 +9,14 @@ namespace heddle::ptx {
 namespace {
 
 /// The statements have a pointer %a, the thread's index in %t, and the block's in %b.
-abi::KernelResources compile(const std::string& statements) {
+abi::KernelResources compile(const std::string& statements,
+                             const abi::Target& target = {abi::Target::Kind::Amdgpu, "gfx942"}) {
     Module module(R"(.version 8.0 .target sm_80 .address_size 64
         .entry k(.param .u64 a) {
             .reg .b64 %a; .reg .b32 %t, %b, %x, %y; .reg .pred %p;
             ld.param.u64 %a, [a]; mov.u32 %t, %tid.x; mov.u32 %b, %ctaid.x; mov.u32 %x, 0;)" +
                   statements + "END: ret; }");
-    return compileKernel(module, module.kernels()[0], {abi::Target::Kind::Amdgpu, "gfx942"}).resources;
+    return compileKernel(module, module.kernels()[0], target).resources;
 }
 
 bool isFair(const std::string& statements) {
@@ -63,6 +65,39 @@ TEST(Form, SoAreThoseWhoseThreadsMeetAtDifferentInstructions) {
                        "L: barrier.sync 0; st.u32 [%a], 2;"));
     EXPECT_TRUE(isFair("setp.lt.u32 %p, %t, 16; @%p bra L; st.u32 [%a], 1; bar.warp.sync -1; bra END;"
                        "L: bar.warp.sync -1; st.u32 [%a], 2;"));
+}
+
+bool isInRegions(const std::string& statements, abi::CpuForm form = abi::CpuForm::Rows32) {
+    return compile(statements, {abi::Target::Kind::Cpu, "x86-64-v3", form}).inRegions;
+}
+
+TEST(CpuForm, FollowsTheBlock) {
+    using enum abi::CpuForm;
+    const std::pair<abi::Dim3, abi::CpuForm> cases[] = {
+        {{256}, Rows32}, {{32, 3, 5}, Rows32}, {{16, 16}, Rows16}, {{8, 4, 3}, Rows8},
+        {{16}, Line},    {{100}, Line},        {{16, 3}, Any},     {{48, 2}, Any}};
+    for (auto [block, form] : cases)
+        EXPECT_EQ(abi::cpuFormFor(block), form) << block.x << " by " << block.y;
+}
+
+TEST(CpuForm, OrdinaryKernelsNeedNoScheduler) {
+    const std::string shuffle = "shfl.sync.bfly.b32 %x, %t, 1, 31, -1; st.u32 [%a], %x;";
+    const std::string firstWarpShuffles =
+        "setp.ge.u32 %p, %t, 32; @%p bra L;" + shuffle + "L: bar.sync 0;" + shuffle;
+    EXPECT_TRUE(isInRegions("setp.gt.u32 %p, %t, 9; @%p bra END; L: bar.sync 0; add.u32 %x, %x, 1;"
+                            "setp.lt.u32 %p, %x, %b; @%p bra L; bar.sync 0;"));
+    EXPECT_TRUE(isInRegions("setp.gt.u32 %p, %t, %b; @%p bra END;" + shuffle));
+    EXPECT_TRUE(isInRegions(firstWarpShuffles));
+    EXPECT_FALSE(isInRegions(firstWarpShuffles, abi::CpuForm::Any));
+    EXPECT_FALSE(isInRegions("", abi::CpuForm::General));
+}
+
+TEST(CpuForm, KernelsThatWaitOtherwiseDo) {
+    EXPECT_FALSE(isInRegions("L: ld.volatile.u32 %x, [%a]; setp.eq.u32 %p, %x, 0; @%p bra L;"));
+    EXPECT_FALSE(isInRegions("bar.sync 1, 64;"));
+    for (std::string meet : {"barrier.sync 0;", "bar.warp.sync -1;"})
+        EXPECT_FALSE(isInRegions("setp.lt.u32 %p, %t, 16; @%p bra L; st.u32 [%a], 1;" + meet +
+                                 "bra END; L:" + meet + "st.u32 [%a], 2;"));
 }
 
 } // namespace
