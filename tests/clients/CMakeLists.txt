@@ -27,7 +27,7 @@ heddle_device_test(clients.numba_smoke COMMAND ${numba} @${CMAKE_CURRENT_SOURCE_
 slow_test(clients.numba_smoke COMMAND ${numba} @${CMAKE_CURRENT_SOURCE_DIR}/numba_smoke.txt DEVICES gfx942)
 slow_test(clients.numba COMMAND ${numba} DEVICES cpu)
 
-set(smoke test_cupy.Smoke test_cuda_core)
+set(smoke test_cupy.Smoke test_cupy_sparse.Products.test_with_a_vector test_cuda_core)
 heddle_device_test(clients.cupy COMMAND ${with_cupy} test_cupy test_cupy_sparse test_cuda_core DEVICES cpu)
 heddle_device_test(clients.cupy_smoke COMMAND ${with_cupy} ${smoke} DEVICES gfx942)
 slow_test(clients.cupy_smoke COMMAND ${with_cupy} ${smoke} DEVICES gfx1100)
