@@ -15,7 +15,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS self_test/kernels
 file(READ self_test/kernels.ptx kernels)
 file(CONFIGURE OUTPUT kernels.ptx.inc CONTENT "R\"ptx(@kernels@)ptx\"\n" @ONLY)
 
-add_executable(heddle main.cpp cache.cpp compile.cpp info.cpp precompile.cpp run.cpp system.cpp target.cpp
+add_executable(heddle main.cpp cache.cpp child.cpp compile.cpp info.cpp precompile.cpp run.cpp system.cpp target.cpp
     check/calls.cpp check/check.cpp check/findings.cpp inputs/dynamic.cpp inputs/inputs.cpp inputs/libraries.cpp
     self_test/checks.cpp self_test/self_test.cpp self_test/session.cpp
     trace/chrome.cpp trace/record.cpp trace/summary.cpp trace/timeline.cpp)

@@ -11,9 +11,10 @@ namespace heddle::cli {
 struct RunOptions {
     std::vector<std::string> keep;
     std::optional<std::string> trace;
+    bool checksMemory = false;
 };
 
-/// Unless it traces, this becomes the program. `command` ends in a null pointer.
+/// Unless it traces or checks, this becomes the program. `command` ends in a null pointer.
 int run(const RunOptions& options, char* const* command);
 
 int info(bool selfTest);

@@ -36,6 +36,8 @@ int dispatch(std::span<char* const> words) {
     CLI::App* runCommand = app.add_subcommand("run", "Run a program on Heddle's libraries");
     runCommand->add_option("--trace", runOptions.trace, "Write a timeline that Perfetto opens")
         ->type_name("FILE");
+    runCommand->add_flag("--check-memory", runOptions.checksMemory,
+                         "Run on the CPU device, and report kernels' bad accesses and deadlocks");
     runCommand->add_option("--keep", runOptions.keep, "Leave this library as NVIDIA's; may be repeated")
         ->type_name("LIBRARY")
         ->allow_extra_args(false);

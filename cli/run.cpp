@@ -1,8 +1,10 @@
 #include "cli/audit/audit.h"
+#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/trace/record.h"
 #include "support/installation.h"
 #include "support/log.h"
+#include "support/settings.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -59,6 +61,24 @@ int become(char* const* command) {
     return cause == ENOENT ? notFound : cannotExecute;
 }
 
+/// Many programs ignore CUDA's errors, so a finding fails the run whatever the program makes of it.
+int checkMemory(const std::function<int()>& start) {
+    if (settings().device == DeviceChoice::Hip)
+        throw std::runtime_error("--check-memory needs the CPU device, but HEDDLE_DEVICE is hip");
+    setenv("HEDDLE_DEVICE", "cpu", 1);
+    int status = 0;
+    bool foundFaults = false;
+    {
+        Spool findings(findingsVariable);
+        status = runChild(start);
+        std::error_code gone;
+        foundFaults = !fs::is_empty(findings.path(), gone);
+    }
+    if (foundFaults)
+        log::write("the memory check found faults");
+    return status == 0 && foundFaults ? EXIT_FAILURE : endLike(status);
+}
+
 } // namespace
 
 int run(const RunOptions& options, char* const* command) {
@@ -80,7 +100,10 @@ int run(const RunOptions& options, char* const* command) {
     // A tool that the user has named stays, unless our own trace is wanted.
     setenv("NVTX_INJECTION64_PATH", (installationRoot() / nvtxInjection).c_str(), options.trace.has_value());
 
-    return options.trace ? record(*options.trace, [&] { return become(command); }) : become(command);
+    auto start = [&] {
+        return options.trace ? record(*options.trace, [&] { return become(command); }) : become(command);
+    };
+    return options.checksMemory ? checkMemory(start) : start();
 }
 
 } // namespace heddle::cli

@@ -6,11 +6,6 @@
 
 namespace heddle::cli {
 
-/// `1 kernel` or `2 kernels`.
-inline std::string counted(size_t count, std::string_view noun) {
-    return format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// Such as `12.5 MiB`.
 inline std::string describeBytes(uint64_t bytes) {
     if (bytes < 1024)

@@ -8,7 +8,7 @@ heddle_component(heddle_ptx
         container/binary.cpp container/elf.cpp container/fatbin.cpp container/image.cpp container/object.cpp
         isa/decoder.cpp isa/forms.cpp isa/pattern.cpp
         syntax/body.cpp syntax/constant.cpp syntax/declaration.cpp syntax/initializer.cpp syntax/lexer.cpp
-        syntax/linkage.cpp syntax/opaque.cpp syntax/outline.cpp syntax/special.cpp syntax/type.cpp syntax/units.cpp
+        syntax/linkage.cpp syntax/opaque.cpp syntax/outline.cpp syntax/source_line.cpp syntax/special.cpp syntax/type.cpp syntax/units.cpp
         worker/client.cpp worker/protocol.cpp
     USES heddle_ptx_abi heddle_support PkgConfig::lz4 PkgConfig::xxhash PkgConfig::zstd)
 file(MAKE_DIRECTORY ${HEDDLE_LIBEXEC_DIR})
@@ -19,11 +19,11 @@ add_executable(heddle-compiler
     amdgpu/addresses.cpp amdgpu/arithmetic.cpp amdgpu/backend.cpp amdgpu/barriers.cpp amdgpu/builtins.cpp
     amdgpu/carry.cpp amdgpu/convergence.cpp amdgpu/fair_form.cpp amdgpu/halves.cpp amdgpu/origins.cpp
     amdgpu/regions.cpp amdgpu/shuffles.cpp amdgpu/subnormals.cpp amdgpu/uniformity.cpp
-    cpu/address.cpp cpu/atomics.cpp cpu/backend.cpp cpu/calls.cpp cpu/cohorts.cpp cpu/geometry.cpp cpu/lanes.cpp
-    cpu/meetings.cpp cpu/memory.cpp cpu/native.cpp cpu/operations.cpp cpu/parameters.cpp cpu/pattern.cpp cpu/pointers.cpp
-    cpu/record.cpp cpu/regions.cpp cpu/scalar.cpp cpu/separate.cpp cpu/suspend.cpp cpu/variables.cpp
-    cpu/warp_form.cpp cpu/warp_loop.cpp cpu/widen.cpp cpu/window.cpp
-    ir/builtins.cpp ir/library.cpp ir/warp_function.cpp
+    cpu/address.cpp cpu/atomics.cpp cpu/backend.cpp cpu/calls.cpp cpu/checks.cpp cpu/cohorts.cpp cpu/geometry.cpp
+    cpu/lanes.cpp cpu/meetings.cpp cpu/memory.cpp cpu/native.cpp cpu/operations.cpp cpu/parameters.cpp
+    cpu/pattern.cpp cpu/pointers.cpp cpu/record.cpp cpu/regions.cpp cpu/scalar.cpp cpu/separate.cpp cpu/suspend.cpp
+    cpu/variables.cpp cpu/warp_form.cpp cpu/warp_loop.cpp cpu/widen.cpp cpu/window.cpp
+    ir/builtins.cpp ir/checks.cpp ir/library.cpp ir/warp_function.cpp
     lower/async.cpp lower/fragment.cpp lower/matrix.cpp lower/mma.cpp
     lower/atomic.cpp lower/bits.cpp lower/collective.cpp lower/compare.cpp lower/control.cpp lower/convert.cpp
     lower/emitter.cpp lower/float.cpp lower/frame.cpp lower/integer.cpp lower/kernel.cpp lower/memory.cpp

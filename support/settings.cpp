@@ -113,6 +113,7 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
         result.hipVirtualMemory = isOn(v);
 
     result.eagerLoading = get("CUDA_MODULE_LOADING").value == "EAGER";
+    result.findingsFile = get(findingsVariable).value;
     result.callsFile = get("HEDDLE_CALLS_FILE").value;
     std::istringstream topics(get("HEDDLE_LOG").value);
     for (std::string topic; std::getline(topics, topic, ',');)

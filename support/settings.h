@@ -9,6 +9,9 @@
 
 namespace heddle {
 
+/// Set by `heddle run --check-memory`. It names a file that stays empty unless a fault is found.
+inline constexpr const char* findingsVariable = "HEDDLE_CHECK_SPOOL";
+
 enum class DeviceChoice { Auto, Hip, Cpu };
 
 /// The HEDDLE_* environment variables. docs/settings.md describes them for users.
@@ -17,8 +20,9 @@ struct Settings {
     std::filesystem::path cacheDirectory;    ///< empty if the environment names no home for it
     uint64_t cacheBytes = uint64_t{4} << 30; ///< its limit; 0 keeps nothing
     std::vector<std::string> logTopics;
-    std::filesystem::path callsFile; ///< empty unless the outcomes of calls are wanted
-    unsigned computeCapability = 86; ///< major * 10 + minor
+    std::filesystem::path callsFile;    ///< empty unless the outcomes of calls are wanted
+    std::filesystem::path findingsFile; ///< empty unless memory accesses are checked
+    unsigned computeCapability = 86;    ///< major * 10 + minor
     unsigned cpuDevices = 1;
     unsigned cpuMemoryPercent = 50; ///< of the machine's, for all CPU devices together
     std::optional<unsigned> cpuThreads;

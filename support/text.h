@@ -21,4 +21,9 @@ std::string printable(std::string_view text);
 /// The C++ name behind a mangled symbol; any other name is returned as it is.
 std::string demangle(std::string_view symbol);
 
+/// `1 kernel` or `2 kernels`.
+inline std::string counted(size_t count, std::string_view noun) {
+    return format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 } // namespace heddle

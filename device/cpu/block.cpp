@@ -1,12 +1,15 @@
 #include "device/cpu/block.h"
 
 #include "device/block_size.h"
+#include "device/cpu/fault_guard.h"
+#include "device/inspector.h"
 #include "support/bits.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 namespace heddle::device::cpu {
@@ -40,6 +43,12 @@ void step(uint32_t (&index)[3], abi::Dim3 extent) {
     ++index[2];
 }
 
+void inquire(const abi::BlockState* block, WarpState* warp, LaneMask lanes, abi::Site site,
+             abi::Bounds* bounds, const abi::CheckedLayout* layout) {
+    if (!inspector->allows(*block, *warp, lanes, site, *bounds, *layout))
+        FaultGuard::escape();
+}
+
 } // namespace
 
 inline void Block::Tally::add(WarpState& warp) {
@@ -47,8 +56,11 @@ inline void Block::Tally::add(WarpState& warp) {
     notAtBarrier |= warp.live ^ waiting(warp, abi::Wait::Barrier);
 }
 
-Block::Block() : shared_(sharedBytesPerWorker, {.guardBytesAfter = sharedGuardBytes()}) {
+Block::Block()
+    : shared_(sharedBytesPerWorker + (inspector ? abi::sharedRedZonesBytes : 0),
+              {.guardBytesAfter = sharedGuardBytes()}) {
     state_.shared = shared_.data();
+    state_.inquire = inquire;
     // The row that `shared[thread - 1]` loads starts before the memory, with a lane that is masked off. The
     // processor takes hundreds of cycles to forgive that on a page that is not there to read.
     std::byte* lead = shared_.data() - pageBytes;
@@ -70,6 +82,8 @@ void Block::prepare(Grid& grid) {
         warps_ = {private_.data(), stride, count};
         layOutWarps(shape);
     }
+    for (unsigned index = 0; inspector && index < count; ++index) // the frames hold abi::Bounds
+        std::memset(static_cast<void*>(&warps_[index] + 1), 0, resources.frameBytes);
     grid_ = &grid;
     state_.arguments = &grid.arguments();
     state_.local = private_.data() + localOffset;
@@ -153,6 +167,15 @@ Block::Tally Block::resumeReady() {
     return tally;
 }
 
+void Block::reportDeadlock() {
+    std::array<const WarpState*, maxWarpsPerBlock> warps{};
+    for (unsigned index = 0; index < warps_.count; ++index)
+        warps.at(index) = &warps_[index];
+    if (inspector)
+        inspector->deadlocked(state_, std::span(warps).first(warps_.count));
+    grid_->fail(abi::Fault::Deadlock);
+}
+
 /// Runs rounds over the warps for one turn. Returns whether the block has ended.
 bool Block::advance(Tally tally) {
     for (unsigned roundsLeft = roundsPerTurn; tally.live != 0;) {
@@ -166,7 +189,7 @@ bool Block::advance(Tally tally) {
         }
         Rendezvous::Outcome outcome = rendezvous_.settle(warps_);
         if (outcome == Rendezvous::Outcome::Deadlock) {
-            grid_->fail(abi::Fault::Deadlock);
+            reportDeadlock();
             abandon();
             return true;
         }

@@ -39,6 +39,7 @@ private:
     Tally startWarps();
     Tally passBarrier();
     Tally resumeReady();
+    void reportDeadlock();
     bool advance(Tally tally);
 
     Grid* grid_ = nullptr;

@@ -98,6 +98,12 @@ std::optional<Address> FaultGuard::runNested(const std::function<void()>& code) 
     return fault;
 }
 
+void FaultGuard::escape() {
+    auto* guard = static_cast<FaultGuard*>(pthread_getspecific(guardKey()));
+    guard->armed_ = 0;
+    siglongjmp(guard->escape_, 1);
+}
+
 void FaultGuard::handle(int signal, siginfo_t* info, void* context) {
     auto* guard = static_cast<FaultGuard*>(pthread_getspecific(guardKey()));
     if (guard && !sentByProcess(*info) && guard->waitedForHolds())

@@ -43,7 +43,10 @@ public:
         return std::nullopt;
     }
 
-    /// The same, perhaps from inside another run.
+    /// Leaves the calling thread's run, as a fault would.
+    [[noreturn]] static void escape();
+
+    /// The same as run, perhaps from inside another run.
     std::optional<Address> runNested(const std::function<void()>& code);
 
 private:

@@ -54,7 +54,8 @@ const char* hostLevel() {
 abi::Target hostTarget() {
     std::string level = hostLevel();
     return {abi::Target::Kind::Cpu, std::min(level, settings().cpuLevel.value_or(level)),
-            settings().cpuFastForms ? abi::CpuForm::Any : abi::CpuForm::General};
+            settings().cpuFastForms ? abi::CpuForm::Any : abi::CpuForm::General,
+            !settings().findingsFile.empty()};
 }
 
 MemoryUsage cpu::hostMemory() {

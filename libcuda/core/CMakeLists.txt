@@ -8,6 +8,7 @@ heddle_component(heddle_cuda_core
             free_blocks.cpp horizon.cpp location.cpp pool.cpp pools.cpp release.cpp virtual_memory.cpp
             external_memory.cpp hints.cpp shared_event.cpp shared_memory.cpp shared_page.cpp
             array.cpp array_shape.cpp reference.cpp texel_format.cpp texture.cpp texture_objects.cpp
+            memcheck/finding.cpp memcheck/inspector.cpp memcheck/ledger.cpp
             graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/heap.cpp graph/memory.cpp
             graph/operation.cpp graph/plan.cpp graph/schedule.cpp graph/snapshot.cpp graph/update.cpp
             graph/user_object.cpp

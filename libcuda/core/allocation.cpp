@@ -1,6 +1,7 @@
 #include "libcuda/core/allocation.h"
 
 #include "libcuda/core/context.h"
+#include "libcuda/core/memcheck/ledger.h"
 #include "libcuda/core/pools.h"
 #include "support/forever.h"
 
@@ -18,13 +19,13 @@ std::unique_ptr<device::Memory> obtain(device::Device& backend, Allocation::Kind
     case Allocation::Kind::Registered:
         return backend.map(host, size);
     case Allocation::Kind::Pinned:
-        return backend.allocate(size, device::MemoryKind::Pinned);
+        return backend.allocate(memcheck::withRedZone(size), device::MemoryKind::Pinned);
     case Allocation::Kind::Managed:
-        return backend.allocate(size, device::MemoryKind::Managed);
+        return backend.allocate(memcheck::withRedZone(size), device::MemoryKind::Managed);
     case Allocation::Kind::Device:
         break;
     }
-    return backend.allocate(size, device::MemoryKind::Device);
+    return backend.allocate(memcheck::withRedZone(size), device::MemoryKind::Device);
 }
 
 } // namespace
@@ -62,7 +63,7 @@ void Allocation::withdraw(Stream* stream) {
         // Programs often learn of a kernel's fault from the free that follows it.
         Context::from(description_.context)->requireUsable();
     }
-    require(addressSpace().remove(*this), "the memory has been freed");
+    require(addressSpace().remove(*this, stream != nullptr), "the memory has been freed");
     if (stream)
         pools().freeLater(*stream, shared_from_this());
 }
@@ -93,7 +94,9 @@ void AddressSpace::insert(const std::shared_ptr<Allocation>& allocation) {
         starts_[allocation->hostAddress()] = allocation;
 }
 
-bool AddressSpace::remove(const Allocation& allocation) {
+bool AddressSpace::remove(const Allocation& allocation, bool isInStreamOrder) {
+    if (auto known = memcheck::isOn() ? find(allocation.address()) : nullptr; known.get() == &allocation)
+        memcheck::ledger().noteFreed(known, isInStreamOrder);
     std::scoped_lock lock(mutex_);
     auto found = starts_.find(allocation.address());
     if (found == starts_.end() || found->second.get() != &allocation)
@@ -137,6 +140,17 @@ std::shared_ptr<Allocation> AddressSpace::holding(Address address, uint64_t byte
         part = first->description().isMapping ? find(address) : nullptr;
         require(part && part->description().isMapping, "a range runs past its allocation");
     }
+}
+
+std::vector<std::shared_ptr<Allocation>> AddressSpace::around(Address address) {
+    std::shared_lock lock(mutex_);
+    std::vector<std::shared_ptr<Allocation>> neighbours;
+    auto after = starts_.upper_bound(address);
+    if (after != starts_.begin())
+        neighbours.push_back(std::prev(after)->second);
+    if (after != starts_.end())
+        neighbours.push_back(after->second);
+    return neighbours;
 }
 
 bool AddressSpace::overlaps(Address address, uint64_t bytes) {

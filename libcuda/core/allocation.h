@@ -111,8 +111,9 @@ public:
     std::shared_ptr<Allocation> add(Device& device, const Allocation::Description& description,
                                     void* host = nullptr);
     void insert(const std::shared_ptr<Allocation>& allocation);
-    /// Returns whether it was there.
-    bool remove(const Allocation& allocation);
+    /// Returns whether it was there. Work that is queued may go on using one that is freed in a stream's
+    /// order.
+    bool remove(const Allocation& allocation, bool isInStreamOrder = false);
     void removeAllOf(CUcontext context);
 
     /// The allocation that holds this device or host address, or null.
@@ -120,6 +121,8 @@ public:
     /// The allocation that holds the whole of this range, or the first of a run of mappings that do.
     std::shared_ptr<Allocation> holding(Address address, uint64_t bytes,
                                         CUmemAccess_flags needed = CU_MEM_ACCESS_FLAGS_PROT_NONE);
+    /// The last that starts at or before the address, and the first after it.
+    std::vector<std::shared_ptr<Allocation>> around(Address address);
     bool overlaps(Address address, uint64_t bytes);
 
     Claim claim(Address start, uint64_t bytes);

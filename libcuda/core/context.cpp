@@ -1,6 +1,7 @@
 #include "libcuda/core/context.h"
 
 #include "libcuda/core/graph/capture_rules.h"
+#include "libcuda/core/memcheck/finding.h"
 #include "libcuda/core/module.h"
 #include "libcuda/core/thread.h"
 #include "support/forever.h"
@@ -30,12 +31,27 @@ std::vector<std::shared_ptr<Context>> allActive() {
 /// By CUlimit, as on NVIDIA's driver.
 constexpr std::array<size_t, CU_LIMIT_MAX> defaultLimits{defaultStackBytes, 1 << 20, 8 << 20, 2, 2048, 64};
 
+CUresult errorFor(abi::Fault fault) {
+    switch (fault) {
+    case abi::Fault::Assertion:
+        return CUDA_ERROR_ASSERT;
+    case abi::Fault::IllegalAddress:
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case abi::Fault::Misaligned:
+        return CUDA_ERROR_MISALIGNED_ADDRESS;
+    default:
+        return CUDA_ERROR_LAUNCH_FAILED;
+    }
+}
+
 std::string describeFault(abi::Fault fault, const abi::KernelStatus& status) {
     auto function = std::dynamic_pointer_cast<Function>(Object::withId(status.kernelId));
     std::string kernel = function ? "kernel " + demangle(function->code().source().name) : "a kernel";
     switch (fault) {
     case abi::Fault::IllegalAddress:
         return format("{} accessed the illegal address {:#x}", kernel, status.address);
+    case abi::Fault::Misaligned:
+        return format("{} accessed the misaligned address {:#x}", kernel, status.address);
     case abi::Fault::StackOverflow:
         return format("{} ran out of stack; cudaLimitStackSize sets how much it has", kernel);
     case abi::Fault::InvalidFree:
@@ -156,11 +172,10 @@ CUresult Context::stickyError() {
     if (fault == abi::Fault::None || stickyError_ != CUDA_SUCCESS)
         return stickyError_;
     services_.flush();
-    if (fault == abi::Fault::Assertion)
-        poison(CUDA_ERROR_ASSERT, ""); // the threads have spoken for themselves
-    else
-        poison(fault == abi::Fault::IllegalAddress ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_ERROR_LAUNCH_FAILED,
-               describeFault(fault, *status_));
+    if (fault != abi::Fault::Assertion && fault != abi::Fault::Trap)
+        memcheck::noteFinding();
+    // The threads that failed an assertion have spoken for themselves.
+    poison(errorFor(fault), fault == abi::Fault::Assertion ? "" : describeFault(fault, *status_));
     return stickyError_;
 }
 

@@ -1,5 +1,6 @@
 #include "libcuda/core/driver.h"
 
+#include "libcuda/core/memcheck/inspector.h"
 #include "support/forever.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -21,6 +22,7 @@ std::vector<std::unique_ptr<Device>>& deviceList() {
 CUresult start(OpenDevices* openDevices) {
     try {
         settings(); // a bad one is reported now, not by whichever later call first needs it
+        memcheck::startInspecting();
         for (auto& backend : openDevices()) {
             auto ordinal = static_cast<CUdevice>(deviceList().size());
             deviceList().push_back(std::make_unique<Device>(ordinal, std::move(backend)));

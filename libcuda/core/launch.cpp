@@ -9,6 +9,8 @@ namespace {
 
 using ParameterBuffer = std::array<std::byte, abi::maxParameterBytes>;
 
+std::atomic<uint64_t> grids;
+
 bool fits(abi::Dim3 size, abi::Dim3 limit) {
     return size.x != 0 && size.y != 0 && size.z != 0 && size.x <= limit.x && size.y <= limit.y &&
            size.z <= limit.z;
@@ -61,6 +63,10 @@ void captureLaunch(Stream& stream, node::Kernel kernel, std::span<const CUlaunch
 
 } // namespace
 
+uint64_t latestGridId() {
+    return grids;
+}
+
 void checkShape(const Function& function, const LaunchShape& shape) {
     KernelCode& code = function.code();
     require(fits(shape.grid, maxGrid), "the grid is empty or too large");
@@ -95,7 +101,6 @@ KernelLaunch launchOf(Function& function, const LaunchShape& shape, std::span<co
     Context& context = function.module().context();
     const KernelCode::Loaded& code = function.code().load(shape.block);
     context.services().provide(code.resources.services);
-    static std::atomic<uint64_t> grids;
     abi::LaunchHeader header{
         .variables = function.module().variables().table(),
         .status = context.statusAddress(),

@@ -15,6 +15,9 @@ struct LaunchShape {
 void launch(Stream& stream, Function& function, const LaunchShape& shape, void** arguments, void** extra,
             std::span<const CUlaunchAttribute> attributes = {});
 
+/// Each launch has a greater abi::LaunchHeader::gridId than those that were made before it.
+uint64_t latestGridId();
+
 // The steps of a launch, for one that is kept for later.
 
 void checkShape(const Function& function, const LaunchShape& shape);

@@ -1,6 +1,7 @@
 #include "libcuda/core/pool.h"
 
 #include "libcuda/core/driver.h"
+#include "libcuda/core/memcheck/ledger.h"
 #include "libcuda/core/pools.h"
 #include "support/bits.h"
 
@@ -15,6 +16,10 @@ constexpr uint64_t blockGranule = 512;
 /// A pool grows by doubling, in steps between these, unless one allocation needs more.
 constexpr uint64_t chunkGranule = uint64_t{2} << 20, largestStep = uint64_t{32} << 20;
 constexpr uint64_t noLimit = uint64_t{1} << 56;
+
+uint64_t blockFor(uint64_t bytes) {
+    return alignUp(memcheck::withRedZone(bytes), blockGranule);
+}
 
 bool nonePending(const Release&) {
     return false;
@@ -46,12 +51,12 @@ Address Pool::allocate(uint64_t bytes, Stream& stream) {
 
     std::unique_lock lock(mutex_);
     require(bytes <= limit_ - used_.now, CUDA_ERROR_OUT_OF_MEMORY, "the pool would pass its largest size");
-    std::optional<FreeBlocks::Found> found = find(alignUp(bytes, blockGranule), stream);
+    std::optional<FreeBlocks::Found> found = find(blockFor(bytes), stream);
     if (!found) {
         lock.unlock();
         pools().releaseUnused();
         lock.lock();
-        found = find(alignUp(bytes, blockGranule), stream);
+        found = find(blockFor(bytes), stream);
     }
     if (!found)
         fail(CUDA_ERROR_OUT_OF_MEMORY, "the pool has no room and cannot grow");
@@ -115,7 +120,7 @@ bool Pool::grow(uint64_t bytes) {
 void Pool::free(Address address, uint64_t bytes, Stream* stream) {
     // Releases are made under the lock, so that their serial numbers follow each stream's order.
     std::scoped_lock lock(mutex_);
-    free_.add(address, {alignUp(bytes, blockGranule), chunkAt(address)->first,
+    free_.add(address, {blockFor(bytes), chunkAt(address)->first,
                         stream ? std::make_shared<Release>(*stream) : nullptr});
     used_.now -= bytes;
     pools().noteUnsettled();
@@ -257,7 +262,7 @@ void PoolAllocation::free(Address start, Stream* stream) {
     requireStart(start);
     if (borrowers_-- > 0)
         return;
-    require(addressSpace().remove(*this), "the memory has been freed");
+    require(addressSpace().remove(*this, stream != nullptr), "the memory has been freed");
     if (!foreign_)
         pool_->free(address(), size(), stream);
     else if (stream)

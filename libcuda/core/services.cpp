@@ -2,6 +2,7 @@
 
 #include "libcuda/core/context.h"
 #include "libcuda/core/kernel_output.h"
+#include "libcuda/core/memcheck/ledger.h"
 #include "ptx/abi/heap.h"
 #include "support/bits.h"
 #include "support/log.h"
@@ -23,6 +24,8 @@ void Services::reset(abi::KernelStatus* status) {
     provided_ = 0;
     output_.reset();
     assertions_.reset();
+    if (heap_ && memcheck::isOn())
+        memcheck::ledger().forgetParts(heap_->address(), heapBytes_);
     heap_.reset();
     status_ = status;
 }
@@ -87,8 +90,8 @@ device::Address Services::setUpHeap(uint64_t bytes) {
     Heap heap{.granules =
                   alignUp<uint64_t>(divideRoundingUp<uint64_t>(bytes, Heap::granuleBytes), Heap::wordBits)};
     auto ownBytes = alignUp<uint64_t>(sizeof heap + 2 * heap.granules / CHAR_BIT, 256);
-    heap_ = context_.device().backend().allocate(ownBytes + heap.granules * Heap::granuleBytes,
-                                                 device::MemoryKind::Device);
+    heapBytes_ = ownBytes + heap.granules * Heap::granuleBytes;
+    heap_ = context_.device().backend().allocate(heapBytes_, device::MemoryKind::Device);
     heap.memory = heap_->address() + ownBytes;
 
     auto stream = context_.streams().service();

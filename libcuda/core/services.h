@@ -37,6 +37,7 @@ private:
     std::atomic<uint32_t> provided_ = 0;
     std::optional<MessageRing> output_, assertions_;
     std::unique_ptr<device::Memory> heap_;
+    uint64_t heapBytes_ = 0;
     std::atomic<bool> toldOfLoss_ = false;
 };
 

@@ -2,8 +2,10 @@
 
 #include "libcuda/core/context.h"
 #include "libcuda/core/driver.h"
+#include "libcuda/core/memcheck/ledger.h"
 #include "libcuda/core/transfer.h"
 #include "support/bits.h"
+#include "support/text.h"
 
 #include <cstring>
 
@@ -45,8 +47,8 @@ VariableBlock::VariableBlock(const ptx::Module& module, Device& device, Allocati
     description.holdsVariables = true;
     description.size = reservedBytes;
     for (size_t index : order)
-        description.size =
-            multiplyAdd(1, description.size, variables_[index].size + variables_[index].alignment);
+        description.size = multiplyAdd(
+            1, description.size, memcheck::withRedZone(variables_[index].size) + variables_[index].alignment);
     if (description.size == 0)
         return;
     allocation_ = addressSpace().add(device, description);
@@ -55,7 +57,10 @@ VariableBlock::VariableBlock(const ptx::Module& module, Device& device, Allocati
     Address next = allocation_->address() + reservedBytes;
     for (size_t index : order) {
         addresses_[index] = alignUp(next, variables_[index].alignment);
-        next = addresses_[index] + variables_[index].size;
+        next = addresses_[index] + memcheck::withRedZone(variables_[index].size);
+        if (memcheck::isOn())
+            memcheck::ledger().addPart({addresses_[index], variables_[index].size,
+                                        "the variable " + demangle(variables_[index].name)});
         if (hasInitialiser(variables_[index]))
             initialisedBytes_ = next - allocation_->address();
     }

@@ -14,6 +14,7 @@ struct Target {
     Kind kind = Kind::Cpu;
     std::string processor;       ///< LLVM's name: `x86-64-v4`, `gfx1100`
     CpuForm form = CpuForm::Any; ///< the blocks that the code must serve; AMDGPU code serves all
+    bool checksMemory = false;   ///< CPU only: see check.h
 
     CpuForm formFor(Dim3 block) const {
         return kind == Kind::Cpu && form != CpuForm::General ? cpuFormFor(block) : form;

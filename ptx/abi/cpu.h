@@ -7,6 +7,7 @@
 // Most kernels wait for nothing but the block's barrier. The symbol of such a kernel is a Region instead.
 #pragma once
 
+#include "ptx/abi/check.h"
 #include "ptx/abi/launch.h"
 #include "ptx/abi/wait.h"
 
@@ -21,14 +22,22 @@ using LaneValues = std::array<uint32_t, warpSize>;
 /// So much can be read and written from BlockState::shared on, whatever the kernel asked for.
 inline constexpr uint32_t sharedWindowBytes = 100 * 1024;
 
+struct BlockState;
+struct WarpState;
+
+/// Asks whether these lanes may do what they are about to, and does not return if one may not. A lane's
+/// address is in its `value` and, the upper half, its `group`, and the size is in its `selector`.
+using Inquiry = void(const BlockState* block, WarpState* warp, LaneMask lanes, Site site, Bounds* bounds,
+                     const CheckedLayout* layout);
+
 struct BlockState {
     const LaunchHeader* arguments;
     std::byte* shared; ///< aligned to 1024; shared addresses are offsets from here
     std::byte* local;  ///< aligned to 1024; `localBytes` for each lane of each warp, in order
     uint32_t index[3];
+    Inquiry* inquire; ///< for a kernel that checks its accesses
 };
 
-struct WarpState;
 struct Stop;
 
 /// Runs some of a block's warps, one after another, from the kernel's start or from one barrier until each
@@ -46,6 +55,7 @@ struct Stop {
 struct alignas(64) WarpState {
     LaneValues threadIndex[3];
     LaneValues value, group, selector, result; ///< of each lane's Wait
+    LaneValues place;                          ///< the Site::place of that, if the kernel checks its accesses
     uint32_t index;                            ///< of the warp in its block
     LaneMask lanes;                            ///< those that hold a thread
     LaneMask live; ///< set by the scheduler before a WarpEntry starts; the kernel removes lanes that exit

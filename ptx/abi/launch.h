@@ -25,6 +25,7 @@ enum class Fault : uint32_t {
     StackOverflow,  ///< recursion went deeper than the stack limit allows
     Assertion,      ///< the thread has left its message with Service::Assert
     InvalidFree,    ///< of a pointer that malloc did not give, or that was freed before
+    Misaligned,     ///< only a kernel that checks its accesses can tell
 };
 
 /// What the driver keeps for system calls: an abi::MessageRing each for the first two, and an abi::Heap.
@@ -38,7 +39,7 @@ constexpr uint32_t bitOf(Service service) {
 struct KernelStatus {
     Fault fault;       ///< written last, with release order
     uint32_t kernelId; ///< LaunchHeader::kernelId of the kernel at fault
-    uint64_t address;  ///< for IllegalAddress
+    uint64_t address;  ///< for IllegalAddress and Misaligned
     /// By Service, its address. The host fills one in before it launches a kernel that needs it.
     uint64_t services[3];
 };

@@ -1,6 +1,7 @@
 // The CPU target: a warp becomes vectors under a mask.
 #include "ptx/worker/backend.h"
 
+#include "ptx/cpu/checks.h"
 #include "ptx/cpu/meetings.h"
 #include "ptx/cpu/native.h"
 #include "ptx/cpu/regions.h"
@@ -31,7 +32,7 @@ Level levelOf(const std::string& processor) {
 class CpuBackend final : public Backend {
 public:
     explicit CpuBackend(const abi::Target& target)
-        : level_(levelOf(target.processor)), form_(target.form),
+        : level_(levelOf(target.processor)), form_(target.form), checksMemory_(target.checksMemory),
           machine_(makeTargetMachine("x86_64-unknown-linux-gnu", target.processor)) {}
 
     llvm::TargetMachine& machine() override { return *machine_; }
@@ -50,7 +51,8 @@ public:
         llvm::SmallVector<llvm::Function*> callees = adoptWarpFunctions(module, resources);
         for (llvm::Function& form : module) {
             if (!form.isDeclaration()) {
-                lowerScalarOperations(form, resources);
+                lowerChecks(form, resources);
+                lowerScalarOperations(form, resources, checksMemory_);
                 turnPointersIntoIntegers(form);
                 tidy(form);
             }
@@ -70,6 +72,7 @@ public:
                                     : replaceWithWidened(warp, circumstances, Start::GivenOrResumed);
         for (llvm::Function* callee : callees)
             replaceWithWidened(*callee, circumstances, Start::Given);
+        connectChecks(module, resources);
         entry.setName(description.name);
         entry.setLinkage(llvm::Function::ExternalLinkage);
         // Wide vectors make every pass slow, and the scalar code is optimised already.
@@ -87,7 +90,10 @@ private:
         useNativeEstimates(kernel, level_);
         assumeRows(kernel, form_);
         llvm::Function& warp = adoptWarpParameters(kernel);
-        placeVariables(warp, resources, /*mayInterleave=*/isFast());
+        placeVariables(warp, resources,
+                       checksMemory_ ? Placement::WithRedZones
+                       : isFast()    ? Placement::InterleavedIfPossible
+                                     : Placement::ByThread);
         if (!isFast())
             return warp;
         turnPointersIntoIntegers(warp);
@@ -128,6 +134,7 @@ private:
 
     Level level_;
     abi::CpuForm form_;
+    bool checksMemory_;
     std::unique_ptr<llvm::TargetMachine> machine_;
 };
 

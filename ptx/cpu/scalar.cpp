@@ -77,7 +77,7 @@ void fuseMultiplyAdds(Function& kernel) {
     }
 }
 
-void lowerScalarOperations(Function& warp, const abi::KernelResources& resources) {
+void lowerScalarOperations(Function& warp, const abi::KernelResources& resources, bool hasRedZones) {
     for (Instruction& instruction : make_early_inc_range(instructions(warp)))
         expandForVectors(instruction);
 
@@ -103,7 +103,8 @@ void lowerScalarOperations(Function& warp, const abi::KernelResources& resources
     lowerWindowTest(Builtin::IsShared, space::shared, [&](IRBuilderBase& ir) {
         Value* dynamic = loadInvariant(ir, ir.getInt32Ty(), argumentsOf(ir),
                                        offsetof(abi::LaunchHeader, dynamicSharedBytes));
-        return ir.CreateAdd(dynamic, ir.getInt32(resources.staticSharedBytes));
+        return ir.CreateAdd(
+            dynamic, ir.getInt32(resources.staticSharedBytes + (hasRedZones ? abi::sharedRedZonesBytes : 0)));
     });
     lowerWindowTest(Builtin::IsLocal, space::local, [&](IRBuilderBase& ir) {
         Value* bytes = ir.getInt32(resources.localBytes);

@@ -3,6 +3,7 @@
 // become a generic one, each thread's variables lie together.
 #include "ptx/cpu/warp_form.h"
 #include "ptx/error.h"
+#include "ptx/ir/checks.h"
 #include "ptx/limits.h"
 #include "ptx/passes/locals.h"
 #include "support/text.h"
@@ -63,23 +64,27 @@ void spreadOverLanes(ArrayRef<Instruction*> accesses, uint64_t wordBytes, Value*
 
 } // namespace
 
-void placeVariables(Function& warp, abi::KernelResources& resources, bool mayInterleave) {
+void placeVariables(Function& warp, abi::KernelResources& resources, Placement placement) {
     SmallVector<AllocaInst*> variables = allocasOf(warp);
     if (variables.empty())
         return;
     IRBuilder<> ir(warp.getEntryBlock().getTerminator());
-    Value* index = loadInvariant(ir, ir.getInt32Ty(), warpField(ir, offsetof(abi::WarpState, index)), 0);
-    Value* firstThread = ir.CreateMul(index, ir.getInt32(abi::warpSize));
+    Value* firstThread = firstThreadOfWarp(ir);
     Value* thread = ir.CreateAdd(firstThread, callBuiltin(ir, Builtin::Lane));
     auto* start = cast<Instruction>(ir.CreateMul(thread, ir.getInt32(0), "locals"));
-    LocalLayout layout = placeAllocas(variables, ir, ir.CreateIntToPtr(start, ir.getPtrTy(space::local)));
+    LocalLayout layout = placeAllocas(variables, ir, ir.CreateIntToPtr(start, ir.getPtrTy(space::local)), 0,
+                                      placement == Placement::WithRedZones ? abi::redZoneBytes : 0);
     if (layout.bytes > limits::localBytes)
         throw Error(Error::Kind::Unsupported,
                     heddle::format("a thread needs {} bytes of local memory, and the limit is {}",
                                    layout.bytes, limits::localBytes));
     resources.localBytes = layout.bytes;
+    if (placement == Placement::WithRedZones)
+        for (auto [offset, bytes] : layout.places)
+            noteVariable(*warp.getParent(), {"", abi::Segment::Local, offset, bytes});
 
-    if (auto accesses = mayInterleave ? accessesToInterleave(warp) : std::nullopt) {
+    if (auto accesses =
+            placement == Placement::InterleavedIfPossible ? accessesToInterleave(warp) : std::nullopt) {
         uint64_t wordBytes = 4;
         for (const Instruction* access : *accesses)
             wordBytes = std::max(wordBytes, bytesOf(*access));

@@ -30,6 +30,11 @@ Value* warpField(IRBuilderBase& ir, uint64_t offset) {
     return ir.CreateIntToPtr(ir.getInt64(offset), ir.getPtrTy(warpSpace));
 }
 
+Value* firstThreadOfWarp(IRBuilderBase& ir) {
+    Value* index = loadInvariant(ir, ir.getInt32Ty(), warpField(ir, offsetof(abi::WarpState, index)), 0);
+    return ir.CreateMul(index, ir.getInt32(abi::warpSize));
+}
+
 Value* argumentsOf(IRBuilderBase& ir) {
     Value* field = fieldOf(ir, BlockParameter, offsetof(abi::BlockState, arguments));
     return ir.CreateIntToPtr(loadInvariant(ir, ir.getInt64Ty(), field, 0), ir.getPtrTy(space::constant),

@@ -35,6 +35,8 @@ llvm::Function& newWarpForm(llvm::Module& module, llvm::Type* result);
 llvm::Value* fieldOf(llvm::IRBuilderBase& ir, EntryParameter owner, uint64_t offset);
 llvm::Value* laneArray(llvm::IRBuilderBase& ir, uint64_t offset);
 llvm::Value* warpField(llvm::IRBuilderBase& ir, uint64_t offset);
+/// The number in its block of the thread in lane 0.
+llvm::Value* firstThreadOfWarp(llvm::IRBuilderBase& ir);
 llvm::Value* argumentsOf(llvm::IRBuilderBase& ir);
 /// The host address at which shared or local memory starts, as an i64.
 llvm::Value* windowOf(llvm::IRBuilderBase& ir, unsigned addressSpace);
@@ -76,8 +78,9 @@ llvm::Function& adoptWarpParameters(llvm::Function& kernel);
 /// Moves loads of the launch's arguments into the entry block, unless there are too many to keep at hand. A
 /// loop over the warps can then lift them out, with all that follows from them.
 void loadArgumentsFirst(llvm::Function& warp);
+enum class Placement { ByThread, InterleavedIfPossible, WithRedZones };
 /// Moves the variables into local memory.
-void placeVariables(llvm::Function& warp, abi::KernelResources& resources, bool mayInterleave);
+void placeVariables(llvm::Function& warp, abi::KernelResources& resources, Placement placement);
 void turnPointersIntoIntegers(llvm::Function& warp);
 /// Rewrites addresses, counters and comparisons so that what all lanes have in common is computed once.
 void separateLanes(llvm::Function& warp);
@@ -89,6 +92,6 @@ void suspendAtWaits(llvm::Function& warp, abi::KernelResources& resources);
 llvm::SmallVector<llvm::Function*> adoptWarpFunctions(llvm::Module& module, abi::KernelResources& resources);
 /// Lowers the builtins that need no vectors, and what x86 has no vector instruction for. It brings in
 /// pointers.
-void lowerScalarOperations(llvm::Function& warp, const abi::KernelResources& resources);
+void lowerScalarOperations(llvm::Function& warp, const abi::KernelResources& resources, bool hasRedZones);
 
 } // namespace heddle::ptx::cpu

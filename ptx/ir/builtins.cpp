@@ -41,6 +41,7 @@ constexpr Description descriptions[] = {
     {Builtin::Time,        "heddle_time",         Effect::Anything, 64, {}},
     {Builtin::StackTop,    "heddle_stack_top",    Effect::Anything, 32, {}},
     {Builtin::SetStackTop, "heddle_set_top",      Effect::Anything, 0,  {32}},
+    {Builtin::Check,       "heddle_check",        Effect::Anything, 0,  {64, 64, 32}},
     {Builtin::Wait,        "heddle_wait",         Effect::Anything, 32, {32, 32, 32, 32}},
     {Builtin::Live,        "heddle_live",         Effect::Lanes,    32, {}},
     {Builtin::InMask,      "heddle_in_mask",      Effect::None,     1,  {32}},

@@ -39,6 +39,7 @@ enum class Builtin {
     Time,        ///< i64 nanoseconds
     StackTop,    ///< the local address of what `alloca` gave last; the stack grows down
     SetStackTop, ///< (address)
+    Check,       ///< (i64 address, constant i64 abi::Site, bytes); see checks.h
     /// Made by passes, not by the front end:
     Wait,   ///< (constant abi::Wait, value, group, selector): the result
     Live,   ///< the lanes that have not exited

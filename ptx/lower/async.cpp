@@ -11,7 +11,9 @@ using llvm::AtomicOrdering;
 /// state is the word from before its arrival.
 class Mbarrier {
 public:
-    Mbarrier(Emitter& e, size_t operand) : e_(e), ir_(e.ir), word_(e.sharedPointer(operand)) {}
+    Mbarrier(Emitter& e, size_t operand) : e_(e), ir_(e.ir), word_(e.sharedPointer(operand)) {
+        e.check(abi::Use::Update, word_, sizeof(uint64_t));
+    }
 
     static constexpr unsigned countBits = 20;
     static constexpr uint64_t countMask = (uint64_t{1} << countBits) - 1;
@@ -119,11 +121,14 @@ void copy(Emitter& e) {
     Value* to = e.pointer(0, Space::Shared);
     Value* from = e.pointer(1, Space::Global);
     Value* bytes = sourceBytes(e, size);
+    e.check(abi::Use::Write, to, size);
 
     llvm::BasicBlock* before = ir.GetInsertBlock();
     llvm::BasicBlock* reading = e.frame.newBlock("copy.read");
     llvm::BasicBlock* writing = e.frame.newBlock("copy.write");
     ir.CreateCondBr(ir.CreateIsNull(bytes), writing, reading);
+    ir.SetInsertPoint(reading);
+    e.check(abi::Use::Read, from, size, bytes);
     uint32_t step = std::min(size, 8U);
     llvm::IntegerType* type = ir.getIntNTy(8 * step);
     llvm::Constant* zero = llvm::Constant::getNullValue(type);

@@ -76,6 +76,7 @@ std::vector<Operand> elementsOf(Emitter& e, size_t index) {
 void update(Emitter& e) {
     size_t address = e.is("atom") ? 1 : 0;
     Value* start = e.pointer(address);
+    e.check(abi::Use::Update, start, e.type().bytes() * e.opcode.vector);
     llvm::SmallVector<Value*> before;
     for (auto [index, operand] : llvm::enumerate(elementsOf(e, address + 1))) {
         Value* pointer =

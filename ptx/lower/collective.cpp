@@ -34,6 +34,7 @@ void reducingBarrier(Emitter& e) {
 }
 
 void barrier(Emitter& e) {
+    e.noteWait();
     if (e.has("warp"))
         synchronizeWarp(e);
     else if (e.has("red"))

@@ -43,6 +43,23 @@ Value* Emitter::pointer(size_t index, Space stateSpace) {
     return address.offset == 0 ? start : ir.CreatePtrAdd(start, ir.getInt64(address.offset));
 }
 
+void Emitter::check(abi::Use use, Value* pointer, unsigned size, Value* bytes) {
+    if (!frame.program().checksMemory() || opcode.space == Space::Param)
+        return;
+    using enum abi::Segment;
+    unsigned in = pointer->getType()->getPointerAddressSpace();
+    abi::Site site{frame.program().placeOf(frame.function(), position()), static_cast<uint16_t>(size), use,
+                   in == space::shared    ? Shared
+                   : in == space::local   ? Local
+                   : in == space::generic ? Generic
+                                          : Global};
+    emitCheck(ir, site, pointer, bytes ? bytes : ir.getInt32(size));
+}
+
+void Emitter::noteWait() {
+    check(abi::Use::Wait, llvm::ConstantPointerNull::get(ir.getPtrTy()), 1);
+}
+
 llvm::Constant* Emitter::constant(const Value* like, int64_t value) {
     unsigned bits = like->getType()->getIntegerBitWidth();
     return llvm::ConstantInt::get(like->getType(), llvm::APInt(64, value, true).sextOrTrunc(bits));

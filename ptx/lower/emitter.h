@@ -48,6 +48,12 @@ public:
         return ir.CreateAddrSpaceCast(pointer(index), ir.getPtrTy(space::shared));
     }
 
+    /// If the kernel checks its memory, checks an access of `size` bytes that is aligned to as many. `bytes`
+    /// says that fewer are used.
+    void check(abi::Use use, Value* pointer, unsigned size, Value* bytes = nullptr);
+    /// Likewise, notes that the thread may wait here.
+    void noteWait();
+
     /// An integer of the same type as `like`.
     static llvm::Constant* constant(const Value* like, int64_t value);
     /// Limits a signed integer to a range.

@@ -92,10 +92,10 @@ void lowerFunction(Program& program, const Function& function, const Body& body)
 } // namespace
 
 llvm::Function& lowerKernel(const Outline& outline, const Function& kernel, llvm::Module& module,
-                            abi::KernelResources& resources) {
+                            abi::KernelResources& resources, bool checksMemory) {
     if (kernel.needsClusters)
         unsupported(kernel.position, "thread block clusters are not supported");
-    Program program(outline, kernel, module);
+    Program program(outline, kernel, module, checksMemory);
     llvm::Function& lowered = program.functionFor(kernel, kernel.position);
     while (const Function* function = program.takePending())
         lowerFunction(program, *function, parseBody(outline, *function));

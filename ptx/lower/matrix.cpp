@@ -31,6 +31,13 @@ void accessTiles(Emitter& e) {
     llvm::Type* sharedPointer = ir.getPtrTy(space::shared);
     Values operands = loads ? Values() : readRegisters(e, 1, count);
     operands.push_back(ir.CreatePtrToInt(e.sharedPointer(loads ? 1 : 0), ir.getInt32Ty()));
+    if (e.frame.program().checksMemory()) {
+        // The other lanes' addresses are not used, so those lanes check one that is.
+        Value* lane = callBuiltin(ir, Builtin::Lane);
+        Value* row = callBuiltin(ir, Builtin::Shuffle,
+                                 {operands.back(), ir.CreateAnd(lane, 8 * count - 1), ir.getInt32(~0U)});
+        e.check(loads ? abi::Use::Read : abi::Use::Write, ir.CreateIntToPtr(row, sharedPointer), 16);
+    }
 
     Values loaded = outOfLine(e, operands, [&](ArrayRef<Value*> in) {
         Warp warp(e);
@@ -88,6 +95,13 @@ void accessFragment(Emitter& e) {
         ir.CreatePtrToInt(e.pointer(loads ? 1 : 0), ir.getIntNTy(e.opcode.space == Space::Shared ? 32 : 64)));
     operands.push_back(e.operandCount() == 3 ? e.source(2)
                                              : ir.getInt32(byLines ? fragment.length : fragment.lines));
+    if (e.frame.program().checksMemory()) {
+        Values pieces = piecesOf(e, fragment, byLines, operands[operands.size() - 2], operands.back());
+        for (Value* piece : pieces)
+            e.check(loads ? abi::Use::Read : abi::Use::Write, piece,
+                    std::max<size_t>(
+                        fragment.element.registerBits() * fragment.registers() / pieces.size() / 8, 1));
+    }
 
     Values loaded = outOfLine(e, operands, [&](ArrayRef<Value*> in) {
         Values pieces = piecesOf(e, fragment, byLines, in[in.size() - 2], in.back());

@@ -59,6 +59,7 @@ public:
         // Programs bypass NVIDIA's first cache to see what other blocks wrote.
         if (e.is("ld") && (e.has("cg") || e.has("cv")))
             ordering_ = AtomicOrdering::Monotonic;
+        e.check(e.is("st") ? abi::Use::Write : abi::Use::Read, pointer_, bytes_);
     }
 
     llvm::SmallVector<Value*> load() {

@@ -51,7 +51,7 @@ llvm::Function& Program::functionFor(const Function& function, Position use) {
     lowered->setDoesNotThrow();
     lowered->getArg(0)->setName("arguments");
     if (isSystemCall(function))
-        services_ |= defineSystemCall(function, *lowered);
+        services_ |= defineSystemCall(function, *lowered, checksMemory());
     else
         pending_.push_back(&function);
     return *lowered;
@@ -109,12 +109,31 @@ llvm::Constant* Program::sharedAddress(const Declaration& variable) {
     }
     auto [entry, isNew] = sharedOffsets_.try_emplace(variable.name.data());
     if (isNew) {
-        entry->second = alignUp(sharedBytes_, variable.alignment);
-        sharedBytes_ = entry->second + variable.size;
+        uint64_t offset = alignUp(sharedBytes_, variable.alignment);
+        sharedBytes_ = offset + variable.size;
+        entry->second = checksMemory()
+                            ? placeAfterRedZone(variable.name, offset, variable.size, variable.alignment)
+                            : offset;
         if (sharedBytes_ > limits::sharedBytes)
             unsupported(variable.position, format("no device has {} bytes of shared memory", sharedBytes_));
     }
     return sharedPointer(entry->second);
+}
+
+uint64_t Program::placeAfterRedZone(std::string_view name, uint64_t offset, uint64_t bytes,
+                                    uint32_t alignment) {
+    bool hasRoom = redZonesBytes_ < abi::sharedRedZonesBytes / 2;
+    redZonesBytes_ = alignUp(redZonesBytes_ + (offset != 0 && hasRoom ? abi::redZoneBytes : 0), alignment);
+    noteVariable(module_, {name, abi::Segment::Shared, offset + redZonesBytes_, bytes});
+    return offset + redZonesBytes_;
+}
+
+uint32_t Program::placeOf(const Function& function, Position position) {
+    std::vector<uint32_t>& starts = lineStarts_[&function];
+    if (starts.empty())
+        for (size_t at = 0; at != std::string_view::npos; at = function.body.find('\n', at + 1))
+            starts.push_back(&function.body[at] + 1 - outline_.text.data());
+    return starts[position.line - function.bodyPosition.line];
 }
 
 llvm::Constant* Program::dynamicShared() {
@@ -128,7 +147,8 @@ llvm::Constant* Program::dynamicShared() {
 uint32_t Program::finishSharedLayout() {
     uint64_t offset = alignUp(sharedBytes_, dynamicAlignment_);
     if (dynamicShared_) {
-        dynamicShared_->replaceAllUsesWith(sharedPointer(offset));
+        dynamicShared_->replaceAllUsesWith(
+            sharedPointer(checksMemory() ? placeAfterRedZone("", offset, 0, dynamicAlignment_) : offset));
         dynamicShared_->eraseFromParent();
     }
     return static_cast<uint32_t>(offset);

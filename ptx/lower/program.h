@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ptx/ir/checks.h"
 #include "ptx/isa/decoder.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -12,8 +13,13 @@ namespace heddle::ptx {
 /// What the functions of one kernel share while they are lowered.
 class Program {
 public:
-    Program(const Outline& outline, const Function& kernel, llvm::Module& module)
-        : outline_(outline), kernel_(kernel), module_(module), decoder_(outline) {}
+    Program(const Outline& outline, const Function& kernel, llvm::Module& module, bool checksMemory)
+        : outline_(outline), kernel_(kernel), module_(module), decoder_(outline),
+          checksMemory_(checksMemory) {}
+
+    bool checksMemory() const { return checksMemory_; }
+    /// For abi::Site::place.
+    uint32_t placeOf(const Function& function, Position position);
 
     const Outline& outline() const { return outline_; }
     const Function& kernel() const { return kernel_; }
@@ -44,12 +50,15 @@ public:
 
 private:
     llvm::DenseSet<const Function*> findAddressTakenFunctions() const;
+    uint64_t placeAfterRedZone(std::string_view name, uint64_t offset, uint64_t bytes, uint32_t alignment);
     llvm::Constant* sharedPointer(uint64_t offset) const;
 
     const Outline& outline_;
     const Function& kernel_;
     llvm::Module& module_;
     Decoder decoder_;
+    bool checksMemory_;
+    llvm::DenseMap<const Function*, std::vector<uint32_t>> lineStarts_;
     llvm::DenseMap<const Function*, llvm::Function*> functions_;
     std::vector<const Function*> pending_;
     std::optional<llvm::DenseSet<const Function*>> addressTaken_;
@@ -59,6 +68,7 @@ private:
     /// text.
     llvm::DenseMap<const char*, uint32_t> sharedOffsets_;
     uint64_t sharedBytes_ = 0;
+    uint64_t redZonesBytes_ = 0; ///< which move the variables, but do not count as the kernel's
     uint32_t dynamicAlignment_ = 1;
     llvm::GlobalVariable* dynamicShared_ = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include "ptx/abi/heap.h"
 #include "ptx/ir/builtins.h"
+#include "ptx/ir/checks.h"
 #include "ptx/ir/library.h"
 #include "support/text.h"
 
@@ -15,6 +16,7 @@ using llvm::Value;
 struct Call {
     llvm::IRBuilder<> ir;
     Value* arguments; ///< the launch's
+    bool checksMemory;
     llvm::SmallVector<Value*> parameters;
     uint32_t services = 0;
 
@@ -74,10 +76,20 @@ Value* failAssertion(Call& c) {
 Value* allocate(Call& c) {
     if (c.parameters.size() == 1)
         c.parameters.push_back(c.ir.getInt64(abi::Heap::granuleBytes));
-    return c.serve(Service::Heap, "malloc", c.ir.getInt64Ty(), c.parameters);
+    Value* bytes = c.parameters[0];
+    if (c.checksMemory)
+        c.parameters[0] =
+            c.ir.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, bytes, c.ir.getInt64(abi::redZoneBytes));
+    Value* address = c.serve(Service::Heap, "malloc", c.ir.getInt64Ty(), c.parameters);
+    if (c.checksMemory)
+        emitCheck(c.ir, {0, 1, abi::Use::Malloc, abi::Segment::Global}, address,
+                  c.ir.CreateTrunc(bytes, c.ir.getInt32Ty()));
+    return address;
 }
 
 Value* release(Call& c) {
+    if (c.checksMemory)
+        emitCheck(c.ir, {0, 1, abi::Use::Free, abi::Segment::Global}, c.parameters[0], c.ir.getInt32(0));
     c.faultIfZero(c.serve(Service::Heap, "free", c.ir.getInt32Ty(), c.parameters), abi::Fault::InvalidFree);
     return nullptr;
 }
@@ -147,14 +159,14 @@ bool isSystemCall(const Function& function) {
     return !isOwn && std::ranges::count(table, function.name, &SystemCall::name) > 0;
 }
 
-uint32_t defineSystemCall(const Function& function, llvm::Function& lowered) {
+uint32_t defineSystemCall(const Function& function, llvm::Function& lowered, bool checksMemory) {
     const SystemCall& entry = *std::ranges::find(table, function.name, &SystemCall::name);
     const auto& [results, parameters] = function.signature;
     if (!haveSizes(results, entry.result) || !haveSizes(parameters, entry.parameters))
         invalid(function.position, format("this is not the signature of the system call '{}'", entry.name));
 
     Call call{llvm::IRBuilder<>(llvm::BasicBlock::Create(lowered.getContext(), "entry", &lowered)),
-              lowered.getArg(0)};
+              lowered.getArg(0), checksMemory};
     for (auto [index, parameter] : llvm::enumerate(parameters))
         call.parameters.push_back(call.ir.CreateAlignedLoad(call.ir.getIntNTy(8 * parameter.size),
                                                             lowered.getArg(1 + results.size() + index),

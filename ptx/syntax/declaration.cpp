@@ -89,23 +89,6 @@ std::vector<uint64_t> parseDeclarator(Lexer& lexer, Declaration& declaration) {
     return dimensions;
 }
 
-/// `.loc FILE LINE COLUMN {, function_name LABEL{+N}, inlined_at FILE LINE COLUMN}`
-void skipLocation(Lexer& lexer) {
-    auto skipPlace = [&] {
-        for (int i = 0; i < 3; ++i)
-            parseIntegerLiteral(lexer);
-    };
-    skipPlace();
-    while (lexer.accept(",")) {
-        if (lexer.expect(Token::Kind::Identifier, "function_name or inlined_at").text == "inlined_at") {
-            skipPlace();
-        } else {
-            lexer.next();
-            parseOffset(lexer);
-        }
-    }
-}
-
 } // namespace
 
 bool atDeclaration(const Lexer& lexer) {
@@ -157,9 +140,26 @@ bool parseAttributes(Lexer& lexer) {
     return managed;
 }
 
+Location parseLocation(Lexer& lexer) {
+    auto parsePlace = [&] {
+        return Location::Place{parseIntegerLiteral(lexer), parseIntegerLiteral(lexer),
+                               parseIntegerLiteral(lexer)};
+    };
+    Location location{parsePlace()};
+    while (lexer.accept(",")) {
+        if (lexer.expect(Token::Kind::Identifier, "function_name or inlined_at").text == "inlined_at") {
+            location.inlinedAt = parsePlace();
+        } else {
+            lexer.next();
+            parseOffset(lexer);
+        }
+    }
+    return location;
+}
+
 bool skipHint(Lexer& lexer) {
     if (lexer.accept(".loc")) {
-        skipLocation(lexer);
+        parseLocation(lexer);
     } else if (lexer.accept(".pragma")) {
         do
             lexer.expect(Token::Kind::String, "a string");

@@ -24,4 +24,18 @@ bool parseAttributes(Lexer& lexer);
 /// Skips one directive that only guides debuggers or NVIDIA's optimiser, if one comes next.
 bool skipHint(Lexer& lexer);
 
+struct Location {
+    struct Place {
+        uint64_t file, line, column;
+
+        auto operator<=>(const Place&) const = default;
+    };
+
+    Place place;
+    std::optional<Place> inlinedAt;
+};
+
+/// After `.loc`: `FILE LINE COLUMN {, function_name LABEL{+N}, inlined_at FILE LINE COLUMN}`
+Location parseLocation(Lexer& lexer);
+
 } // namespace heddle::ptx

@@ -247,7 +247,9 @@ private:
 } // namespace
 
 Outline parseOutline(std::string_view text) {
-    return OutlineParser().parse(text);
+    Outline outline = OutlineParser().parse(text);
+    outline.text = text;
+    return outline;
 }
 
 } // namespace heddle::ptx

@@ -77,6 +77,7 @@ struct Function {
 };
 
 struct Outline {
+    std::string_view text;
     unsigned version = 0;      ///< 85 for ISA 8.5; the highest among the units
     unsigned architecture = 0; ///< 75 for sm_75; the lowest among the units
     std::deque<Function> functions;

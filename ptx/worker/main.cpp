@@ -26,14 +26,14 @@ namespace {
 
 /// The compiler's stages, in order.
 std::string compileToObject(const Outline& outline, const Function& source, Backend& backend,
-                            uint32_t stackBytes, abi::KernelResources& resources) {
+                            const Request& request, abi::KernelResources& resources) {
     llvm::LLVMContext context;
     llvm::Module module(source.name, context);
     module.setDataLayout(threadDataLayout);
 
-    llvm::Function& kernel = lowerKernel(outline, source, module, resources);
+    llvm::Function& kernel = lowerKernel(outline, source, module, resources, request.target.checksMemory);
     backend.provideLibrary(module);
-    resources.usesStack |= flatten(kernel, stackBytes);
+    resources.usesStack |= flatten(kernel, request.stackBytes);
     dumpStage(module, "thread");
     backend.lower(kernel, describeKernel(source), resources);
     dumpStage(module, "target");
@@ -70,7 +70,7 @@ std::vector<std::string> compileAll(const Outline& outline, std::span<const Func
         const Function& kernel = *kernels[index];
         try {
             abi::KernelResources resources;
-            objects[index] = compileToObject(outline, kernel, backend, request.stackBytes, resources);
+            objects[index] = compileToObject(outline, kernel, backend, request, resources);
         } catch (const Error& error) {
             throw Error(error.kind(), format("{} (in kernel {})", error.reason(), demangle(kernel.name)),
                         error.position().line != 0 ? error.position() : kernel.position);
@@ -89,8 +89,8 @@ abi::CompiledKernel compile(const Outline& outline, const Request& request) {
         return {.object = linkSharedObject(compileAll(outline, kernels, request))};
 
     abi::CompiledKernel result{.symbol = *request.kernel};
-    result.object = linkSharedObject(compileToObject(outline, *kernels.front(), *backendFor(request.target),
-                                                     request.stackBytes, result.resources));
+    result.object = linkSharedObject(
+        compileToObject(outline, *kernels.front(), *backendFor(request.target), request, result.resources));
     return result;
 }
 

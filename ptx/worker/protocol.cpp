@@ -23,23 +23,29 @@ std::string encode(ReplyHeader header, std::string_view text, std::string_view o
     return std::string(reinterpret_cast<const char*>(&header), sizeof header).append(text).append(object);
 }
 
+constexpr std::string_view checkingSuffix = "+checks";
+
 std::string_view kindWord(const abi::Target& target) {
     return target.kind == abi::Target::Kind::Cpu ? abi::cpuFormNames.at(static_cast<size_t>(target.form))
                                                  : "amdgpu";
 }
 
 abi::Target targetOf(std::string_view kind, const char* processor) {
+    bool checksMemory = kind.ends_with(checkingSuffix);
+    kind.remove_suffix(checksMemory ? checkingSuffix.size() : 0);
     const auto* form = std::ranges::find(abi::cpuFormNames, kind);
     if (form == abi::cpuFormNames.end())
         return {abi::Target::Kind::Amdgpu, processor};
-    return {abi::Target::Kind::Cpu, processor, static_cast<abi::CpuForm>(form - abi::cpuFormNames.begin())};
+    return {abi::Target::Kind::Cpu, processor, static_cast<abi::CpuForm>(form - abi::cpuFormNames.begin()),
+            checksMemory};
 }
 
 } // namespace
 
 std::vector<std::string> encodeRequest(const Request& request) {
-    std::vector<std::string> words{std::string(kindWord(request.target)), request.target.processor,
-                                   std::to_string(request.stackBytes)};
+    std::vector<std::string> words{
+        std::string(kindWord(request.target)).append(request.target.checksMemory ? checkingSuffix : ""),
+        request.target.processor, std::to_string(request.stackBytes)};
     if (request.kernel)
         words.push_back(*request.kernel);
     return words;

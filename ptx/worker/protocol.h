@@ -1,6 +1,6 @@
 // How the compile worker is asked and how it answers:
 //
-//     heddle-compiler amdgpu|CPU_FORM PROCESSOR STACK_BYTES [KERNEL] < PTX > REPLY
+//     heddle-compiler amdgpu|CPU_FORM[+checks] PROCESSOR STACK_BYTES [KERNEL] < PTX > REPLY
 //     heddle-compiler check < PTX > REPLIES
 //
 // Without a kernel it compiles them all. `check` only lowers them, and gives a reply for each. Both use all

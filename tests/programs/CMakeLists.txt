@@ -6,10 +6,11 @@ function(heddle_compile_test name ptx)
     heddle_test(compile.${name} COMMAND compiles_everywhere ${ptx})
 endfunction()
 
-# heddle_program_test(NAME SOURCE [NVCC compiler] [OPTIONS option...]): runs it on each device.
+# heddle_program_test(NAME SOURCE [NVCC compiler] [OPTIONS option...]): runs it on each device, and checked.
 function(heddle_program_test name source)
     heddle_cuda_program(${name} ${source} ${ARGN})
     heddle_device_test(program.${name} COMMAND $<TARGET_FILE:heddle> run ${CMAKE_CURRENT_BINARY_DIR}/${name})
+    heddle_test(memcheck.${name} COMMAND heddle run --check-memory ${CMAKE_CURRENT_BINARY_DIR}/${name})
     heddle_compile_test(${name} $<TARGET_PROPERTY:${name}_program,PTX>)
 endfunction()
 

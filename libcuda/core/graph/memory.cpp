@@ -106,7 +106,7 @@ void GraphMemory::setLive(GraphAllocation& allocation, bool live) {
     allocation.region_->liveAllocations += static_cast<int>(live) - static_cast<int>(allocation.live_);
     allocation.live_ = live;
     if (allocation.orphaned_ && !live)
-        addressSpace().remove(allocation);
+        addressSpace().remove(allocation, /*isInStreamOrder=*/true);
 }
 
 void GraphMemory::setLastUse(GraphAllocation& allocation, const std::shared_ptr<Marker>& marker) {
