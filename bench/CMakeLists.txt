@@ -18,7 +18,10 @@ target_link_libraries(bench_opencl PRIVATE heddle_bench OpenCL::OpenCL)
 target_compile_definitions(bench_opencl PRIVATE
     HEDDLE_BENCH_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels" CL_TARGET_OPENCL_VERSION=300)
 
-add_custom_target(benchmarks DEPENDS heddle bench_cuda bench_opencl bench_overheads)
+heddle_cuda_program(bench_sort sort.cu OPTIONS -O2)
+set_target_properties(bench_sort_program PROPERTIES EXCLUDE_FROM_ALL ON)
+
+add_custom_target(benchmarks DEPENDS heddle bench_cuda bench_opencl bench_sort_program bench_overheads)
 
 add_subdirectory(amd)
 add_subdirectory(overheads)

@@ -108,7 +108,3 @@ def report() -> str:
         "These are counts on the simulator, not times. Pairs give Heddle's figure, then the native one.\n"
     )
     return "\n".join([legend, *map(table, GPUS)])
-
-
-if __name__ == "__main__":
-    print(report(), end="")

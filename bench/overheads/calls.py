@@ -2,7 +2,7 @@
 
 import math
 
-from .running import BUILD, CORES, HEDDLE, PROGRAMS, ROOT, on_heddle, peak_megabytes, run, section, table
+from running import BUILD, CORES, HEDDLE, PROGRAMS, ROOT, on_heddle, peak_megabytes, run, section, table
 
 ROUNDS = 5
 CORE_COUNTS = sorted({1, len(CORES)})

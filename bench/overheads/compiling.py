@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import modules
-from .running import BUILD, CORES, HEDDLE, Word, on_heddle, peak_megabytes, run, section, table, toolkit
+from running import BUILD, CORES, HEDDLE, Word, on_heddle, peak_megabytes, run, section, table, toolkit
 
 FIRST_USE = on_heddle("bench_first_use")
 GPUS = ("gfx1100", "gfx942")

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from .running import BUILD, ROOT, run, toolkit
+from running import BUILD, ROOT, run, toolkit
 
 HEADER = ".version 9.0\n.target sm_75\n.address_size 64\n"
 # What a module declares at its top level. A parameter's name starts with its function's.

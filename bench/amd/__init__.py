@@ -1,0 +1,1 @@
+"""Instruction counts on the simulator. docs/performance-amd.md has the method."""
