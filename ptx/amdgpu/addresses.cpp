@@ -50,6 +50,10 @@ bool recoverWindows(Function& kernel) {
     return true;
 }
 
+uint64_t bytesOf(const AllocaInst& variable) {
+    return variable.getDataLayout().getTypeAllocSize(variable.getAllocatedType());
+}
+
 /// The type of the variable's elements if all accesses are to whole ones, and otherwise a byte.
 Type* elementOf(const AllocaInst& variable, ArrayRef<Use*> accesses) {
     const DataLayout& layout = variable.getDataLayout();
@@ -61,7 +65,7 @@ Type* elementOf(const AllocaInst& variable, ArrayRef<Use*> accesses) {
     };
     uint64_t size = sizeOf(accesses.front());
     bool fits = all_equal(map_range(accesses, sizeOf)) && variable.getAlign().value() >= size &&
-                *variable.getAllocationSize(layout) % size == 0;
+                bytesOf(variable) % size == 0;
     return Type::getIntNTy(variable.getContext(), fits ? 8 * size : 8);
 }
 
@@ -76,12 +80,12 @@ bool recoverVariables(Function& kernel) {
         if (Origin origin = origins.of(*pointer); origin.isRooted())
             variables[origin.variable].push_back(pointer);
 
-    // LLVM keeps an array in registers only if it is indexed by whole elements.
+    // LLVM keeps an array in registers only if it is indexed by whole elements. Without `inbounds` it never
+    // moves one to shared memory, where it would lie over the block's dynamic part.
     for (auto& [variable, accesses] : variables) {
         Type* element = elementOf(*variable, accesses);
         unsigned size = element->getIntegerBitWidth() / 8;
-        variable->setAllocatedType(
-            ArrayType::get(element, *variable->getAllocationSize(kernel.getDataLayout()) / size));
+        variable->setAllocatedType(ArrayType::get(element, bytesOf(*variable) / size));
         for (Use* pointer : accesses) {
             IRBuilder<> ir(cast<Instruction>(pointer->getUser()));
             Value* index = ir.CreateLShr(origins.offsetOf(*pointer), Log2_32(size));

@@ -28,7 +28,8 @@ void useNativeApproximations(llvm::Module& module) {
 /// piece of assembly. LLVM does not look into that for hazards, so it holds its own waits: on gfx9 two states
 /// between writes of the mode, and on gfx11 one for operands that a transcendental instruction made.
 std::string directedFma(unsigned bits, Rounding rounding, unsigned generation) {
-    unsigned mode = rounding == Rounding::Up ? 1 : rounding == Rounding::Down ? 2 : 3;
+    constexpr Rounding modes[] = {Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::Zero};
+    size_t mode = find(modes, rounding) - modes;
     unsigned field = bits == 32 ? 0 : 2;
     std::string fma = heddle::format("v_fma_f{} $0, $1, $2, $3", bits);
     if (generation >= 10)

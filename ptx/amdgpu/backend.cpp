@@ -21,11 +21,7 @@
 #include "support/text.h"
 
 #include <llvm/IR/Module.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-
-#include <mutex>
 
 namespace heddle::ptx {
 namespace amdgpu {
@@ -39,13 +35,6 @@ const abi::Amdgpu& gpuNamed(const std::string& processor) {
         throw Error(Error::Kind::Unsupported,
                     heddle::format("'{}' is not an AMD GPU that Heddle supports", processor));
     return *gpu;
-}
-
-/// Once for the process, since LLVM has only global options for these.
-void configureLlvm() {
-    LLVMInitializeAMDGPUAsmParser();
-    // The block's dynamic shared memory starts where LLVM would put local arrays.
-    cl::getRegisteredOptions().lookup("disable-promote-alloca-to-lds")->addOccurrence(0, "", "true");
 }
 
 /// HIP copies each argument on its own, so the kernel has just one: the launch's whole block of bytes.
@@ -98,10 +87,7 @@ Function* chooseForms(Function& kernel, abi::KernelResources& resources) {
 class AmdgpuBackend final : public Backend {
 public:
     explicit AmdgpuBackend(const std::string& processor)
-        : gpu_(gpuNamed(processor)), machine_(makeTargetMachine("amdgcn-amd-amdhsa", processor)) {
-        static std::once_flag once;
-        std::call_once(once, configureLlvm);
-    }
+        : gpu_(gpuNamed(processor)), machine_(makeTargetMachine("amdgcn-amd-amdhsa", processor)) {}
 
     TargetMachine& machine() override { return *machine_; }
 

@@ -95,6 +95,7 @@ std::unique_ptr<TargetMachine> makeTargetMachine(StringRef triple, StringRef pro
         LLVMInitializeAMDGPUTarget();
         LLVMInitializeAMDGPUTargetMC();
         LLVMInitializeAMDGPUAsmPrinter();
+        LLVMInitializeAMDGPUAsmParser();
     } else {
         LLVMInitializeX86Target();
         LLVMInitializeX86TargetMC();

@@ -73,15 +73,17 @@ class Memory(unittest.TestCase):
         for gpu in ("gfx1100", "gfx942"):
             self.assertNotIn("scratch_", code_of(body, gpu))
 
-    def test_a_large_array_stays_out_of_shared_memory(self) -> None:
+    def test_any_other_array_stays_out_of_shared_memory(self) -> None:
         body = """
-            .local .align 4 .b8 array[40];
+            .local .align 4 .b8 array[16];
             mov.u64 %d0, array;
             mad.wide.u32 %d1, %r0, 1, %d0;
-            st.local.u8 [%d1], 9;
+            st.local.u8 [%d1], %thread;
             mad.wide.u32 %d1, %thread, 4, %d0;
             ld.local.u32 %r0, [%d1];"""
-        self.assertNotIn("ds_", code_of(body))
+        code = code_of(body)
+        self.assertIn("scratch_", code)
+        self.assertNotIn("ds_", code)
 
     def test_generic_accesses_find_their_window(self) -> None:
         code = code_of("""
