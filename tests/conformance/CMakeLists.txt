@@ -5,7 +5,7 @@ target_compile_options(conformance_fixture PRIVATE -O0)
 
 heddle_gtest(conformance_test
     SOURCES context_test.cpp copy_test.cpp device_test.cpp launch_test.cpp memory_test.cpp module_test.cpp
-            process_test.cpp stream_test.cpp
+            process_test.cpp stale_handle_test.cpp stream_test.cpp
     USES conformance_fixture cuda ${CMAKE_DL_LIBS})
 heddle_device_test(conformance COMMAND $<TARGET_FILE:conformance_test>)
 

@@ -66,6 +66,8 @@ TEST_F(Arrays, KeepTheirDescriptions) {
     EXPECT_THAT(get(cuArray3DGetDescriptor, array), FieldsAre(5, 3, 0, CU_AD_FORMAT_HALF, 2, 0));
     EXPECT_THAT(get(cuArray3DGetDescriptor, newArray({4, 4, 12, word, 4, cube | layered})),
                 FieldsAre(4, 4, 12, word, 4, cube | layered));
+    EXPECT_OK(cuArrayDestroy(array));
+    EXPECT_EQ(cuArrayDestroy(nullptr), CUDA_ERROR_INVALID_HANDLE);
 }
 
 TEST_F(Arrays, RefuseBadShapes) {
@@ -198,22 +200,6 @@ TEST_F(Arrays, RefuseCopiesPastTheirEdges) {
     EXPECT_EQ(readArray(row), sequence(4));
 }
 
-TEST_F(Arrays, EndWhenDestroyed) {
-    CUarray array = arrayOf(Words(4), 4);
-    ASSERT_OK(cuArrayDestroy(array));
-    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
-    CUDA_ARRAY_DESCRIPTOR description{};
-    EXPECT_EQ(cuArrayGetDescriptor(&description, array), CUDA_ERROR_INVALID_HANDLE);
-    EXPECT_EQ(cuArrayDestroy(array), CUDA_ERROR_INVALID_HANDLE);
-    EXPECT_EQ(cuArrayDestroy(nullptr), CUDA_ERROR_INVALID_HANDLE);
-
-    CUcontext other = newContext();
-    array = arrayOf(Words(4), 4);
-    ASSERT_OK(cuCtxDestroy(other));
-    EXPECT_THAT(cuArrayDestroy(array),
-                testing::AnyOf(CUDA_ERROR_INVALID_HANDLE, CUDA_ERROR_CONTEXT_IS_DESTROYED));
-}
-
 TEST_F(Arrays, MipmapsHalveAllButTheirLayers) {
     for (unsigned flags : {0U, layered}) {
         CUDA_ARRAY3D_DESCRIPTOR shape{9, 2, 5, word, 1, flags};
@@ -234,8 +220,6 @@ TEST_F(Arrays, MipmapsHalveAllButTheirLayers) {
         CUarray array = nullptr;
         EXPECT_EQ(cuMipmappedArrayGetLevel(&array, mipmap, 4), CUDA_ERROR_INVALID_VALUE);
         ASSERT_OK(cuMipmappedArrayDestroy(mipmap));
-        EXPECT_EQ(cuMipmappedArrayGetLevel(&array, mipmap, 0), CUDA_ERROR_INVALID_HANDLE);
-        EXPECT_EQ(cuArray3DGetDescriptor(&shape, levels[1].first), CUDA_ERROR_INVALID_HANDLE);
     }
 }
 

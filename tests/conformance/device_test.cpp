@@ -100,7 +100,6 @@ TEST_F(Device, RefusesMemoryInsteadOfNotifyingOfAnOverdraft) {
     CUdeviceptr address = 0;
     EXPECT_EQ(cuMemAlloc(&address, 4 * get(cuDeviceTotalMem, 0)), CUDA_ERROR_OUT_OF_MEMORY);
     EXPECT_OK(cuDeviceUnregisterAsyncNotification(0, handle));
-    EXPECT_EQ(cuDeviceUnregisterAsyncNotification(0, handle), CUDA_ERROR_INVALID_VALUE);
 }
 
 TEST_F(Device, PromisesAFeatureExactlyIfItsCallsWork) {

@@ -28,7 +28,6 @@ TEST_F(GraphLaunch, FollowsEarlierOnesAndIgnoresLaterChanges) {
     ASSERT_OK(cuGraphDestroy(graph));
     ASSERT_OK(cuGraphLaunch(executable, second));
     ASSERT_OK(cuGraphExecDestroy(executable));
-    EXPECT_EQ(cuGraphLaunch(executable, second), invalid);
     gate.openSoon();
     ASSERT_OK(cuStreamSynchronize(second));
     EXPECT_EQ(download(words, 2), (Words{2, 2}));
@@ -48,8 +47,9 @@ TEST_F(GraphLaunch, SpansContexts) {
     CUgraphExec executable = instantiate(graph);
     run(executable);
     EXPECT_EQ(download(here, 1), Words{5});
+    ASSERT_OK(cuGraphExecDestroy(executable));
+    ASSERT_OK(cuGraphDestroy(graph));
     ASSERT_OK(cuCtxDestroy(other));
-    EXPECT_NE(cuGraphLaunch(executable, nullptr), CUDA_SUCCESS);
 }
 
 TEST_F(GraphLaunch, TakesNullForThePerThreadStreamInThoseVariants) {

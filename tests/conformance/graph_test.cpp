@@ -52,8 +52,6 @@ TEST_F(Graph, ListsItsNodesAndEdges) {
     EXPECT_EQ(edgeCount(graph), 0);
     run(instantiate(graph));
     ASSERT_OK(cuGraphDestroy(graph));
-    EXPECT_EQ(cuGraphDestroyNode(c), invalid);
-    EXPECT_EQ(cuGraphDestroy(graph), invalid);
 }
 
 TEST_F(Graph, StaysAsItWasAfterBadInput) {

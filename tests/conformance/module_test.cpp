@@ -202,9 +202,7 @@ TEST_F(Module, FinishesItsWorkBeforeItIsUnloaded) {
     ASSERT_OK(cuModuleUnload(module));
 
     EXPECT_EQ(download(out, 5), (Words{20, 0, 6, 40, 5}));
-    EXPECT_EQ(launch(function, {}, out), CUDA_ERROR_INVALID_HANDLE);
     EXPECT_EQ(cuMemsetD8(table, 0, 1), CUDA_ERROR_INVALID_VALUE);
-    EXPECT_EQ(cuModuleUnload(module), CUDA_ERROR_INVALID_HANDLE);
 }
 
 TEST_F(Library, LoadsWithoutAContextAndLaunchesInAny) {
@@ -227,9 +225,6 @@ TEST_F(Library, LoadsWithoutAContextAndLaunchesInAny) {
     EXPECT_EQ(cuModuleUnload(module), CUDA_ERROR_NOT_PERMITTED);
 
     ASSERT_OK(cuLibraryUnload(library));
-    EXPECT_EQ(cuFuncLoad(function), CUDA_ERROR_INVALID_HANDLE);
-    EXPECT_EQ(cuKernelGetFunction(&function, kernel), CUDA_ERROR_INVALID_HANDLE);
-    EXPECT_EQ(cuLibraryUnload(library), CUDA_ERROR_INVALID_HANDLE);
 }
 
 TEST_F(Library, ListsAndDescribesItsKernels) {

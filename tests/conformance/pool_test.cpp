@@ -292,7 +292,6 @@ TEST_F(Pool, IsCurrentUntilItIsDestroyedAndItsMemoryLivesOn) {
 
     ASSERT_OK(cuMemPoolDestroy(chosen));
     EXPECT_EQ(get(cuDeviceGetMemPool, 0), standard);
-    EXPECT_EQ(cuMemPoolTrimTo(chosen, 0), CUDA_ERROR_INVALID_VALUE);
     EXPECT_EQ(download(address, 2), (Words{1, 2}));
     EXPECT_OK(cuMemFree(address));
 }
@@ -364,7 +363,6 @@ TEST_F(Pool, RefusesBadInputAndChangesNothing) {
         cuMemsetD8(address, 0, 1025),
         cuMemAllocAsync(nullptr, 4, first),
         cuMemAllocFromPoolAsync(&none, 4, nullptr, first),
-        cuMemPoolDestroy(reinterpret_cast<CUmemoryPool>(first)),
         cuMemPoolGetAttribute(pool, used, nullptr),
         cuMemPoolSetAccess(pool, nullptr, 1),
         set(used, 0),

@@ -218,7 +218,7 @@ TEST_F(Process, GivesErrorsToACallbackUntilItIsUnregistered) {
     askForMissingDevice();
     ASSERT_OK(cuLogsUnregisterCallback(handle));
     EXPECT_THAT(std::exchange(heard, ""), testing::HasSubstr("cuDeviceGet"));
-    EXPECT_EQ(cuLogsUnregisterCallback(handle), CUDA_ERROR_INVALID_VALUE);
+    askForMissingDevice();
     EXPECT_EQ(heard, "");
 }
 

@@ -209,8 +209,8 @@ TEST_F(Sharing, RefusesWhatWasNotMadeForItAndMadeUpHandles) {
     }
 }
 
-// Exported virtual memory stands in for Vulkan's.
 TEST_F(Sharing, ExternalMemoryIsMappedOnAGpuAndRefusedElsewhere) {
+    HEDDLES_OWN("exported memory stands in for Vulkan's");
     Handle handle = create(granule(), memoryAt(device0, byDescriptor));
     Mapped original(handle, granule());
     store(original.start + 4096, {1, 2});

@@ -51,6 +51,7 @@ TEST_F(TextureObjects, KeepTheirDescriptions) {
 }
 
 TEST_F(TextureObjects, EndWhenDestroyed) {
+    HEDDLES_OWN("it refuses stale handles");
     CUarray array = arrayOf(sequence(6), 3, 2, 0, CUDA_ARRAY3D_SURFACE_LDST);
     CUtexObject texture = newTexture(resourceOf(array));
     CUsurfObject surface = newSurface(array);
@@ -68,6 +69,7 @@ TEST_F(TextureObjects, EndWhenDestroyed) {
 }
 
 TEST_F(TextureObjects, MayBeMadeAndDestroyedAroundEachLaunch) {
+    HEDDLES_OWN("a launch outlives its texture object");
     Probe probe("tex.1d.v4.f32.s32 {%d0, %d1, %d2, %d3}, [%t, {0}];");
     std::array arrays{floatArray({5}, 1), floatArray({6}, 1)};
     std::vector<const std::array<uint32_t, 4>*> results;
@@ -203,7 +205,6 @@ TEST_F(References, KeepWhatIsSet) {
     EXPECT_EQ(get(cuTexRefGetFlags, reference), normalized);
 
     ASSERT_OK(cuTexRefDestroy(reference));
-    EXPECT_EQ(cuTexRefSetFlags(reference, 0), invalid);
 }
 
 TEST_F(References, AreBoundToArraysAndMipmaps) {
@@ -239,7 +240,6 @@ TEST_F(References, AreBoundToArraysAndMipmaps) {
     EXPECT_EQ(cuTexRefGetArray(&array, reference), invalid);
 
     ASSERT_OK(cuModuleUnload(probe.module()));
-    EXPECT_EQ(cuTexRefSetFlags(reference, 0), invalid);
 }
 
 TEST_F(References, AreBoundToLinearMemory) {

@@ -276,6 +276,7 @@ TEST_F(Interface, BadCallsAreRefusedAndLeaveTheirOutputsAlone) {
 }
 
 TEST_F(Interface, CustomOperatorsNameThemselves) {
+    HEDDLES_OWN("what it lacks");
     testing::internal::CaptureStderr();
     refused(cusparseSpMMOp_createPlan(handle, nullptr, plain, plain, nullptr, nullptr, nullptr, real,
                                       CUSPARSE_SPMM_OP_ALG_DEFAULT, nullptr, 0, nullptr, 0, nullptr, 0,
@@ -288,6 +289,7 @@ TEST_F(Interface, CustomOperatorsNameThemselves) {
 
 /// The host provider finds them, so the GPU's share of this is staged.
 TEST_F(Interface, BadIndicesInQueuedWorkEndTheContext) {
+    HEDDLES_OWN("it reports undefined behaviour");
     inNewContext([] {
         Array offsets = Array::blankIntegers(4);
         Array one32 = scalar(CUDA_R_32F, 1);

@@ -149,6 +149,7 @@ TEST_F(Link, TakesItsOwnResultAndKeepsEarlierOnes) {
 }
 
 TEST_F(Link, RefusesWhatDoesNotFit) {
+    HEDDLES_OWN("its messages");
     std::string function = giving(".visible", "f", "");
     EXPECT_THAT(refusal(function, function), HasSubstr("'f' is defined twice"));
     EXPECT_THAT(refusal(".visible .global .u32 v;", ".visible .global .u32 v;"), HasSubstr("defined twice"));
@@ -193,10 +194,6 @@ TEST_F(Link, SurvivesBadInput) {
               CUDA_ERROR_INVALID_VALUE);
     EXPECT_EQ(cuLinkComplete(state, nullptr, nullptr), CUDA_ERROR_INVALID_VALUE);
     EXPECT_EQ(get(cuModuleGetFunctionCount, get(cuModuleLoadData, complete().data())), 0);
-
-    CUlinkState stale = state;
-    start();
-    EXPECT_EQ(cuLinkDestroy(stale), CUDA_ERROR_INVALID_HANDLE);
 }
 
 /// As Numba does it. In each round a block takes what the next one wrote in the round before.

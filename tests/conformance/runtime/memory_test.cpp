@@ -187,6 +187,7 @@ TEST_F(Memory, AnotherProcessSharesAPool) {
 }
 
 TEST_F(Memory, ExternalMemoryIsMappedOnAGpuAndRefusedElsewhere) {
+    HEDDLES_OWN("exported memory stands in for Vulkan's");
     must(cudaSetDevice(0));
     constexpr size_t bytes = 2 << 20;
     constexpr auto byDescriptor = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
