@@ -26,11 +26,10 @@ void writeOutput(const fs::path& output, std::string_view object) {
 
 int compile(const fs::path& input, const std::string& target, const fs::path& output) {
     abi::Target chosen = targetNamed(target);
-    std::string image = File::open(input).read();
-    if (fs::is_regular_file(output) && fs::equivalent(input, output))
-        throw std::runtime_error(format("the output {} would overwrite the input", output.string()));
-
     try {
+        std::string image = ptx::readImageFile(input);
+        if (fs::is_regular_file(output) && fs::equivalent(input, output))
+            throw std::runtime_error(format("the output {} would overwrite the input", output.string()));
         ptx::Module module(ptx::extractPtx(image, settings().computeCapability));
         writeOutput(output, ptx::compileModule(module, chosen));
         return EXIT_SUCCESS;

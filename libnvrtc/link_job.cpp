@@ -3,7 +3,6 @@
 #include "ptx/container/fatbin.h"
 #include "ptx/container/image.h"
 #include "ptx/error.h"
-#include "support/file.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -87,8 +86,8 @@ LinkResult LinkJob::add(LinkInput type, std::string_view bytes, const char* name
 
 LinkResult LinkJob::addFile(LinkInput type, const char* path) {
     try {
-        return add(type, File::open(path).read(), path);
-    } catch (const std::system_error& error) {
+        return add(type, ptx::readImageFile(path), path);
+    } catch (const std::runtime_error& error) {
         return fail(LinkResult::InvalidInput, error.what());
     }
 }

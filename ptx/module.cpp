@@ -3,7 +3,6 @@
 #include "ptx/cache/hash.h"
 #include "ptx/isa/decoder.h"
 #include "ptx/layout.h"
-#include "ptx/limits.h"
 #include "ptx/syntax/opaque.h"
 #include "ptx/syntax/parser.h"
 #include "support/text.h"
@@ -33,11 +32,8 @@ Variable describeVariable(const Declaration& declaration) {
 } // namespace
 
 Module::Module(std::string text) : text_(std::move(text)) {
-    if (text_.size() > limits::textBytes)
-        invalid({}, format("PTX of {} bytes is past the limit of {}", text_.size(), limits::textBytes));
-    hash_ = hashOf(text_);
-
     Outline outline = parseOutline(text_);
+    hash_ = hashOf(text_);
     architecture_ = outline.architecture;
     for (const Declaration* variable : outline.deviceVariables)
         variables_.push_back(describeVariable(*variable));

@@ -29,15 +29,26 @@ std::string contents(const File& file) {
     return file.read();
 }
 
+int reap(pid_t child) {
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status;
+}
+
 int await(pid_t child, const std::function<void()>& meanwhile) {
     constexpr int tickMilliseconds = 200;
     File process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)), "a child");
     pollfd ended{.fd = process.descriptor(), .events = POLLIN};
-    while (ended.fd >= 0 && TEMP_FAILURE_RETRY(poll(&ended, 1, tickMilliseconds)) == 0)
-        meanwhile();
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    return status;
+    try {
+        // A signal counts as a tick too, since a profiler's may come so often that no other would.
+        while (ended.fd >= 0 && poll(&ended, 1, tickMilliseconds) <= 0)
+            meanwhile();
+    } catch (...) {
+        syscall(SYS_pidfd_send_signal, ended.fd, SIGKILL, nullptr, 0);
+        reap(child);
+        throw;
+    }
+    return reap(child);
 }
 
 } // namespace

@@ -15,7 +15,8 @@ struct FinishedProcess {
 };
 
 /// Runs the file that the first word names to its end. Throws std::system_error if it cannot be started.
-/// Several times a second, `watcher` is told how many bytes it has written to stderr.
+/// Several times a second, `watcher` is told how many bytes it has written to stderr. If it throws, the
+/// process is killed.
 FinishedProcess runProcess(std::vector<std::string> words, std::vector<std::string> environment,
                            std::string_view input = {}, const std::function<void(size_t)>& watcher = {});
 

@@ -99,6 +99,8 @@ Settings Settings::read(const std::function<const char*(const char*)>& variable)
         result.computeCapability = heddle::computeCapability(v);
     if (auto v = get("HEDDLE_CACHE_SIZE"))
         result.cacheBytes = byteCount(v);
+    if (auto v = get("HEDDLE_COMPILE_TIMEOUT"))
+        result.compileSeconds = count(v, 1'000'000);
     if (auto v = get("HEDDLE_CPU_DEVICES"))
         result.cpuDevices = count(v, 16);
     if (auto v = get("HEDDLE_CPU_THREADS"))

@@ -19,6 +19,7 @@ struct Settings {
     DeviceChoice device = DeviceChoice::Auto;
     std::filesystem::path cacheDirectory;    ///< empty if the environment names no home for it
     uint64_t cacheBytes = uint64_t{4} << 30; ///< its limit; 0 keeps nothing
+    unsigned compileSeconds = 3600;          ///< for one kernel
     std::vector<std::string> logTopics;
     std::filesystem::path callsFile;    ///< empty unless the outcomes of calls are wanted
     std::filesystem::path findingsFile; ///< empty unless memory accesses are checked

@@ -15,9 +15,12 @@ std::map<Elf64_Versym, std::string_view> librariesOfVersions(const Elf& binary) 
     if (!section)
         return libraries;
     std::string_view bytes = binary.bytesOf(*section);
+    uint64_t room = bytes.size() / sizeof(Elf64_Vernaux);
     for (uint64_t at = 0, step = 1; step != 0; at += step) {
         auto need = recordAt<Elf64_Verneed>(bytes, at);
         for (uint64_t item = at + need.vn_aux, left = need.vn_cnt; left != 0; --left) {
+            if (room-- == 0)
+                ptx::damaged("its table of versions overlaps itself");
             auto version = recordAt<Elf64_Vernaux>(bytes, item);
             libraries[version.vna_other] = binary.stringFor(*section, need.vn_file);
             item += version.vna_next;

@@ -1,7 +1,6 @@
 #include "libcuda/core/program.h"
 
 #include "libcuda/core/driver.h"
-#include "support/file.h"
 #include "support/parallel.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -52,7 +51,7 @@ void Program::loadAll(const Device& device) {
 
 std::string readImage(const char* path) {
     try {
-        return File::open(&required(path)).read();
+        return ptx::readImageFile(&required(path));
     } catch (const std::system_error& error) {
         throw Error(CUDA_ERROR_FILE_NOT_FOUND, error.what());
     }

@@ -20,17 +20,30 @@ std::string digestOf(std::string_view bytes) {
     return format("{:016x}{:016x}", hash[0], hash[1]);
 }
 
+/// It covers the key, so that a sound entry under the wrong name is damaged too.
+std::string checksumOf(std::string_view key, std::string_view value) {
+    return digestOf(digestOf(key) + digestOf(value));
+}
+
+bool isPrivate(const struct stat& status) {
+    return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 /// Empty if the folder is fit for use.
 std::string prepare(const fs::path& folder) {
+    // It is private from the start, whatever the umask, since another process may look at any moment.
     std::error_code error;
-    if (fs::create_directories(folder, error))
-        fs::permissions(folder, fs::perms::owner_all, error);
+    fs::create_directories((folder / "").parent_path().parent_path(), error);
     struct stat status{};
-    if (error || stat(folder.c_str(), &status) != 0)
-        return error.message();
-    if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)))
-        return "other users can write to it";
-    return "";
+    if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || stat(folder.c_str(), &status) != 0)
+        return std::generic_category().message(errno);
+    if (!S_ISDIR(status.st_mode))
+        return "it is not a folder";
+    return isPrivate(status) ? "" : "other users can write to it";
+}
+
+void sayUnusable(const fs::path& folder, const std::string& problem) {
+    log::once(format("compiled kernels will not be kept in {}: {}", folder.string(), problem));
 }
 
 } // namespace
@@ -41,7 +54,7 @@ DiskCache::DiskCache(const fs::path& folder, uint64_t limitBytes) : limitBytes_(
     if (std::string problem = prepare(folder); problem.empty())
         folder_ = fs::absolute(folder);
     else
-        log::report("compiled kernels will not be kept in {}: {}", folder.string(), problem);
+        sayUnusable(folder, problem);
 }
 
 std::optional<std::string> DiskCache::find(std::string_view key) const {
@@ -49,9 +62,14 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
         return std::nullopt;
     try {
         File file = File::open(pathOf(key));
-        std::string digest = file.read(digestLength);
+        // The folder may have been open to others earlier, or be swapped by one who can write its parent.
+        if (struct stat status{}; fstat(file.descriptor(), &status) != 0 || !isPrivate(status)) {
+            log::detail("compile", "other users can write to {}", file.name());
+            return std::nullopt;
+        }
+        std::string checksum = file.read(digestLength);
         std::string value = file.read();
-        if (digest == digestOf(value)) {
+        if (checksum == checksumOf(key, value)) {
             futimens(file.descriptor(), nullptr); // it was last used now
             return value;
         }
@@ -67,7 +85,12 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
     if (folder_.empty() || bytes > limitBytes_)
         return;
     try {
-        replaceFile(pathOf(key), digestOf(value) + std::string(value), 0600);
+        replaceFile(pathOf(key), checksumOf(key, value).append(value), 0600);
+    } catch (const std::system_error& error) {
+        sayUnusable(folder_, error.code().message());
+        return;
+    }
+    try {
         account(bytes);
     } catch (const std::system_error& error) {
         log::detail("compile", "{}", error.what());
@@ -79,7 +102,7 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
 /// full.
 void DiskCache::account(uint64_t bytes) const {
     fs::path path = folder_ / tallyName;
-    File tally(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600), path);
+    File tally(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600), path);
     bool isNew = tally.size() == 0;
     tally.write(std::string(bytes / blockBytes, '\0'));
     if (isNew || tally.size() * blockBytes > limitBytes_) {

@@ -82,14 +82,11 @@ std::vector<size_t> linksOfObjects(const Elf& binary) {
 }
 
 /// A link's objects register themselves as their constructors run, which is in the order of their fatbins.
-std::map<size_t, Image> linkedImages(const Elf& binary, const Elf::Section& section) {
+std::map<size_t, Image> linkedImages(const Elf& binary, const Elf::Section& section, std::span<const size_t> links) {
     auto fatbins = fatbinsIn(binary, section);
-    std::vector<size_t> links = linksOfObjects(binary);
-    if (links.size() != fatbins.size())
-        links.assign(fatbins.size(), 0);
     std::map<size_t, Image> images;
     for (size_t object = 0; auto [address, fatbin] : fatbins)
-        images[links[object++]].parts.push_back(fatbin);
+        images[links.size() == fatbins.size() ? links[object++] : 0].parts.push_back(fatbin);
     return images;
 }
 
@@ -111,11 +108,13 @@ bool mayHoldKernels(std::string_view fatbin) {
 std::vector<Image> imagesOf(const Elf& binary) {
     std::vector<Image> images;
     std::set<uint64_t> linked = resultsOfLinks(binary);
-    for (const Elf::Section& section : binary.sections()) {
-        if (section.sh_type != SHT_PROGBITS || (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC)
-            continue;
+    auto isData = [](const Elf::Section& section) {
+        return (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+    };
+    std::vector<size_t> links = linksOfObjects(binary);
+    for (const Elf::Section& section : binary.contents(isData)) {
         if (section.name == separateSection) {
-            for (auto& [link, image] : linkedImages(binary, section))
+            for (auto& [link, image] : linkedImages(binary, section, links))
                 images.push_back(std::move(image));
         } else {
             for (auto [address, fatbin] : fatbinsIn(binary, section))

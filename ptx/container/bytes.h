@@ -13,6 +13,11 @@ namespace heddle::ptx {
     throw Error(Error::Kind::InvalidImage, "the device code image is damaged: " + reason);
 }
 
+[[noreturn]] inline void pastLimit(const std::string& what, uint64_t limit, const char* unit) {
+    throw Error(Error::Kind::InvalidImage,
+                what + " is past the limit of " + std::to_string(limit) + " " + unit);
+}
+
 inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
     if (offset > bytes.size() || size > bytes.size() - offset)
         damaged("it ends too early");

@@ -1,5 +1,7 @@
 #include "ptx/container/elf.h"
 
+#include "ptx/limits.h"
+
 #include <algorithm>
 
 namespace heddle::ptx {
@@ -18,6 +20,17 @@ Elf::Elf(std::string_view bytes) : bytes_(bytes) {
         sections_.push_back({recordAt<Elf64_Shdr>(bytes, header_.e_shoff + index * sizeof first)});
     for (Section& section : sections_)
         section.name = stringIn(names, section.sh_name);
+}
+
+std::vector<Elf::Section> Elf::contents(const std::function<bool(const Section&)>& isWanted) const {
+    std::vector<Section> wanted;
+    uint64_t total = 0;
+    for (const Section& section : sections_)
+        if (section.sh_type == SHT_PROGBITS && isWanted(section))
+            total += bytesOf(wanted.emplace_back(section)).size();
+    if (total > bytes_.size())
+        damaged("its sections overlap");
+    return wanted;
 }
 
 const Elf::Section* Elf::find(std::string_view name) const {
@@ -47,7 +60,11 @@ std::string_view Elf::stringIn(uint64_t table, uint64_t offset) const {
         damaged("a table of names is missing");
     std::string_view strings = bytesOf(sections_[table]);
     strings = slice(strings, offset, strings.size() - offset);
-    return strings.substr(0, strings.find('\0'));
+    std::string_view name = strings.substr(0, strings.find('\0'));
+    nameBytesRead_ += name.size();
+    if (nameBytesRead_ > limits::elfNameBytes)
+        pastLimit("the length of the ELF file's names", limits::elfNameBytes, "bytes");
+    return name;
 }
 
 } // namespace heddle::ptx

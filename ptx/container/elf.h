@@ -4,6 +4,7 @@
 
 #include <elf.h>
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,8 @@ public:
 
     const Elf64_Ehdr& header() const { return header_; }
     std::span<const Section> sections() const { return sections_; }
+    /// Those with contents that are wanted. They must not overlap, or a small file could hold any amount.
+    std::vector<Section> contents(const std::function<bool(const Section&)>& isWanted) const;
     /// The first such section, or null.
     const Section* find(std::string_view name) const;
     const Section* find(uint32_t type) const;
@@ -50,6 +53,7 @@ private:
     std::string_view bytes_;
     Elf64_Ehdr header_{};
     std::vector<Section> sections_;
+    mutable uint64_t nameBytesRead_ = 0; ///< any number of names may share one long string
 };
 
 } // namespace heddle::ptx

@@ -7,6 +7,8 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
+
 namespace heddle::ptx {
 namespace {
 
@@ -34,16 +36,18 @@ constexpr uint64_t architectureSpecificFlags = 0x100000 | 0x200000;
 
 std::string FatbinEntry::contents() const {
     if (plainBytes > limits::textBytes)
-        damaged(format("an entry of {} bytes is past the limit of {}", plainBytes, limits::textBytes));
+        pastLimit("the decompressed device code", limits::textBytes, "bytes");
     if (codec == Codec::None)
         return std::string(stored);
 
-    std::string plain(plainBytes, '\0');
+    // A size that the data cannot reach must not cost that much memory.
+    uint64_t bestRatio = codec == Codec::Zstd ? 32768 : 255;
+    std::string plain(std::min(plainBytes, stored.size() * bestRatio), '\0');
     size_t produced = codec == Codec::Zstd
                           ? ZSTD_decompress(plain.data(), plain.size(), stored.data(), stored.size())
                           : LZ4_decompress_safe(stored.data(), plain.data(), static_cast<int>(stored.size()),
                                                 static_cast<int>(plain.size()));
-    if (produced != plain.size())
+    if (produced != plainBytes)
         damaged(format("its {} data does not decompress", codec == Codec::Zstd ? "zstd" : "LZ4"));
     return plain;
 }
@@ -59,6 +63,8 @@ std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
     auto header = recordAt<FatbinHeader>(fatbin, 0);
     std::vector<FatbinEntry> entries;
     for (std::string_view rest = slice(fatbin, header.headerBytes, header.entryBytes); !rest.empty();) {
+        if (entries.size() == limits::fatbinEntries)
+            pastLimit("the fatbin", limits::fatbinEntries, "entries");
         auto raw = recordAt<EntryHeader>(rest, 0);
         if (raw.headerBytes < sizeof raw)
             damaged("an entry's header is too short");

@@ -1,12 +1,12 @@
 #include "ptx/container/image.h"
 
-#include "ptx/container/bytes.h"
+#include "ptx/container/elf.h"
 #include "ptx/container/fatbin.h"
 #include "ptx/container/object.h"
+#include "ptx/limits.h"
 #include "ptx/syntax/units.h"
+#include "support/file.h"
 #include "support/text.h"
-
-#include <elf.h>
 
 #include <algorithm>
 #include <set>
@@ -20,6 +20,11 @@ constexpr std::string_view elfSignature = ELFMAG;
 /// Reads no further than the first byte that differs, since text may be shorter than a signature.
 bool startsWith(const char* image, std::string_view signature) {
     return std::strncmp(image, signature.begin(), signature.size()) == 0;
+}
+
+void checkImageSize(uint64_t bytes) {
+    if (bytes > limits::imageBytes)
+        pastLimit("the device code image", limits::imageBytes, "bytes");
 }
 
 [[noreturn]] void noPtx(const std::string& contents) {
@@ -45,10 +50,11 @@ std::string describe(const std::vector<FatbinEntry>& entries) {
 /// With `-lineinfo` or `-G`, ptxas keeps its input for debuggers, with a NUL for each line's end. The result
 /// is empty without that.
 std::string ptxInCubin(std::string_view cubin) {
+    Elf file(cubin);
+    auto isPtx = [](const Elf::Section& section) { return section.name.starts_with(".nv_debug_ptx_txt"); };
     std::vector<std::string> units;
-    for (const Section& section : sectionsOf(cubin))
-        if (section.name.starts_with(".nv_debug_ptx_txt"))
-            std::ranges::replace(units.emplace_back(section.bytes), '\0', '\n');
+    for (const Elf::Section& section : file.contents(isPtx))
+        std::ranges::replace(units.emplace_back(file.bytesOf(section)), '\0', '\n');
     return joinUnits(std::move(units));
 }
 
@@ -57,22 +63,49 @@ std::string withoutPadding(std::string text) {
     return text;
 }
 
-std::string ptxOfFatbin(std::string_view fatbin, unsigned computeCapability) {
+/// The entries to look for PTX in, best first: one that is PTX, or else all the cubins.
+std::vector<FatbinEntry> candidatesIn(std::string_view fatbin, unsigned computeCapability) {
     std::vector<FatbinEntry> entries = readFatbin(fatbin);
     std::ranges::sort(entries, {}, [&](const FatbinEntry& entry) {
         auto above = static_cast<int64_t>(entry.architecture) - computeCapability;
         return std::tuple(entry.kind, entry.architectureSpecific, above > 0, std::abs(above),
                           entry.stored.begin());
     });
-    for (const FatbinEntry& entry : entries) {
+    if (auto ptx = std::ranges::find(entries, FatbinEntry::Kind::Ptx, &FatbinEntry::kind); ptx != entries.end())
+        return {*ptx};
+    std::erase_if(entries, [](const FatbinEntry& entry) { return entry.kind != FatbinEntry::Kind::Cubin; });
+    return entries;
+}
+
+std::string ptxOfFatbin(std::string_view fatbin, unsigned computeCapability) {
+    for (const FatbinEntry& entry : candidatesIn(fatbin, computeCapability)) {
         if (entry.kind == FatbinEntry::Kind::Ptx)
             return withoutPadding(entry.contents());
-        if (entry.kind == FatbinEntry::Kind::Cubin)
-            if (std::string cubin = entry.contents(); cubin.starts_with(elfSignature))
-                if (std::string text = ptxInCubin(cubin); !text.empty())
-                    return text;
+        if (std::string cubin = entry.contents(); cubin.starts_with(elfSignature))
+            if (std::string text = ptxInCubin(cubin); !text.empty())
+                return text;
     }
-    noPtx(describe(entries));
+    noPtx(describe(readFatbin(fatbin)));
+}
+
+/// Goes by the headers, so that too much is refused before any of it is decompressed.
+void checkSizes(std::span<const Image> images, unsigned computeCapability) {
+    uint64_t left = limits::textBytes;
+    auto take = [&](uint64_t bytes) {
+        if (bytes > left)
+            pastLimit("the decompressed device code", limits::textBytes, "bytes");
+        left -= bytes;
+    };
+    for (const Image& image : images) {
+        for (std::string_view part : image.parts) {
+            checkImageSize(part.size());
+            if (part.starts_with(fatbinSignature))
+                for (const FatbinEntry& entry : candidatesIn(part, computeCapability))
+                    take(entry.plainBytes);
+            else
+                take(part.size());
+        }
+    }
 }
 
 std::string ptxOfElf(std::string_view image) {
@@ -91,6 +124,7 @@ std::string_view fatbinAt(const void* address) {
     if (!fatbin || !startsWith(fatbin, fatbinSignature))
         damaged("its wrapper does not point to a fatbin");
     auto header = recordAt<FatbinHeader>(fatbin);
+    checkImageSize(header.entryBytes);
     return {fatbin, header.headerBytes + header.entryBytes};
 }
 
@@ -103,7 +137,31 @@ Image imageOf(const Wrapper& wrapper) {
     return image.parts.empty() ? fatbinAt(wrapper.fatbin) : image;
 }
 
+Image imageOfObject(std::string_view object) {
+    checkImageSize(object.size());
+    Elf file(object);
+    auto holdsFatbins = [](const Elf::Section& section) {
+        return section.name == "__nv_relfatbin" || section.name == ".nv_fatbin";
+    };
+    Image image;
+    for (const Elf::Section& section : file.contents(holdsFatbins)) {
+        // A partial link puts several in one section, with zeros to align them.
+        std::string_view bytes = file.bytesOf(section);
+        for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;)
+            at += image.parts.emplace_back(fatbinAtStart(bytes.substr(at))).size();
+    }
+    return image;
+}
+
 } // namespace
+
+std::string readImageFile(const std::filesystem::path& path) {
+    File file = File::open(path);
+    checkImageSize(file.size());
+    std::string bytes = file.read(limits::imageBytes);
+    checkImageSize(bytes.size() + file.read(1).size()); // a pipe has no size
+    return bytes;
+}
 
 Image imageAt(const void* address) {
     const auto* image = static_cast<const char*>(address);
@@ -121,6 +179,7 @@ Image imageAt(const void* address) {
 }
 
 std::string extractPtx(const Image& image, unsigned computeCapability) {
+    checkSizes({&image, 1}, computeCapability);
     std::vector<std::string> units;
     for (std::string_view part : image.parts) {
         if (part.starts_with(elfSignature))
@@ -134,24 +193,21 @@ std::string extractPtx(const Image& image, unsigned computeCapability) {
 }
 
 std::string ptxOfObject(std::string_view object, unsigned computeCapability) {
-    Image image;
-    for (auto [name, bytes] : sectionsOf(object)) {
-        if (name != "__nv_relfatbin" && name != ".nv_fatbin")
-            continue;
-        // A partial link puts several in one section, with zeros to align them.
-        for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
-            at += image.parts.emplace_back(fatbinAtStart(bytes.substr(at))).size();
-        }
-    }
-    return extractPtx(image, computeCapability);
+    return extractPtx(imageOfObject(object), computeCapability);
 }
 
 std::vector<std::string> ptxOfArchive(std::string_view archive, unsigned computeCapability) {
+    checkImageSize(archive.size());
+    std::vector<Image> images;
+    for (std::string_view object : objectsOf(archive))
+        images.push_back(imageOfObject(object));
+    checkSizes(images, computeCapability);
+
     std::vector<std::string> texts;
     std::exception_ptr lack;
-    for (std::string_view object : objectsOf(archive)) {
+    for (const Image& image : images) {
         try {
-            if (std::string text = ptxOfObject(object, computeCapability); !text.empty())
+            if (std::string text = extractPtx(image, computeCapability); !text.empty())
                 texts.push_back(std::move(text));
         } catch (const Error& error) {
             if (error.kind() != Error::Kind::NoPtx)

@@ -2,6 +2,7 @@
 // a cubin, a host object or an archive. Everything here throws Error.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ struct Image {
     /// One, or a fatbin for each source file of a program that was built with `-rdc=true`.
     std::vector<std::string_view> parts;
 };
+
+/// Also throws std::system_error.
+std::string readImageFile(const std::filesystem::path& path);
 
 /// An image that is given only by its address. A wrapper gives the fatbins that it points to.
 Image imageAt(const void* address);

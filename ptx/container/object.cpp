@@ -9,15 +9,6 @@
 
 namespace heddle::ptx {
 
-std::vector<Section> sectionsOf(std::string_view elf) {
-    Elf file(elf);
-    std::vector<Section> sections;
-    for (const Elf::Section& section : file.sections())
-        if (section.sh_type == SHT_PROGBITS)
-            sections.push_back({section.name, file.bytesOf(section)});
-    return sections;
-}
-
 std::vector<std::string_view> objectsOf(std::string_view archive) {
     if (!archive.starts_with(ARMAG))
         throw Error(Error::Kind::InvalidImage, "this is not an archive that holds its objects");

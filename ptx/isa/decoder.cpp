@@ -1,5 +1,6 @@
 #include "ptx/isa/decoder.h"
 
+#include "ptx/limits.h"
 #include "ptx/syntax/parser.h"
 #include "support/text.h"
 
@@ -174,10 +175,16 @@ void Decoder::checkVocabulary(const Instruction& instruction) const {
 
 void checkInstructions(const Outline& outline) {
     Decoder decoder(outline);
-    for (const Function& function : outline.functions)
-        if (!function.body.empty())
-            for (Body body = parseBody(outline, function); const Instruction& instruction : body.instructions)
-                decoder.decode(instruction);
+    uint64_t initializedBytes = outline.initializedBytes;
+    for (const Function& function : outline.functions) {
+        if (function.body.empty())
+            continue;
+        Body body = parseBody(outline, function);
+        initializedBytes += body.initializedBytes;
+        checkLimit(function.position, initializedBytes, limits::initializerBytes, "bytes of initialisers");
+        for (const Instruction& instruction : body.instructions)
+            decoder.decode(instruction);
+    }
 }
 
 } // namespace heddle::ptx

@@ -19,6 +19,7 @@ llvm::SwitchInst* switchOn(Emitter& e, Value* value) {
 
 void indexedBranch(Emitter& e) {
     const Label& table = e.frame.label(e.operand(1), Label::Kind::BranchTargets);
+    e.frame.program().expandBy(table.targets.size(), e.position());
     llvm::SwitchInst* choice = switchOn(e, e.source(0));
     for (auto [index, target] : llvm::enumerate(table.targets))
         choice->addCase(e.ir.getInt32(index), targetOf(e, target));
@@ -50,7 +51,9 @@ public:
         // A function's address is its id, and the call is a switch over those that it can be.
         llvm::BasicBlock* after = e_.frame.newBlock("called");
         llvm::SwitchInst* choice = switchOn(e_, e_.frame.read(*callee_, Type::named("u64")));
-        for (const Function* function : e_.frame.program().possibleCallees(signatureOfCallee())) {
+        std::vector<const Function*> callees = e_.frame.program().possibleCallees(signatureOfCallee());
+        e_.frame.program().expandBy(callees.size() * (3 + arguments_.size()), e_.position());
+        for (const Function* function : callees) {
             e_.ir.SetInsertPoint(e_.frame.newBlock(function->name));
             choice->addCase(e_.ir.getInt64(function->id), e_.ir.GetInsertBlock());
             emitDirect(function->aliasOf ? *function->aliasOf : *function);

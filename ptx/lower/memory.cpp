@@ -161,10 +161,13 @@ Value* isWithin(Emitter& e, Value* address, Value* start, uint64_t bytes) {
 /// Constant memory has no window. It is the module's constant variables.
 Value* isConstant(Emitter& e, Value* address) {
     Value* found = e.ir.getFalse();
-    for (const Declaration* variable : e.frame.program().outline().deviceVariables)
-        if (variable->space == Space::Const)
-            found = e.ir.CreateOr(
-                found, isWithin(e, address, e.frame.addressOf({.declaration = variable}), variable->size));
+    for (const Declaration* variable : e.frame.program().outline().deviceVariables) {
+        if (variable->space != Space::Const)
+            continue;
+        e.frame.program().expandBy(8, e.position());
+        found = e.ir.CreateOr(
+            found, isWithin(e, address, e.frame.addressOf({.declaration = variable}), variable->size));
+    }
     return found;
 }
 

@@ -102,6 +102,13 @@ llvm::DenseSet<const Function*> Program::findAddressTakenFunctions() const {
     return found;
 }
 
+void Program::expandBy(uint64_t instructions, Position position) {
+    expansion_ += instructions;
+    if (expansion_ > limits::inlinedInstructions)
+        unsupported(position,
+                    format("the kernel is past the limit of {} instructions", limits::inlinedInstructions));
+}
+
 llvm::Constant* Program::sharedAddress(const Declaration& variable) {
     if (variable.linkage == Linkage::Extern) {
         dynamicAlignment_ = std::max({dynamicAlignment_, variable.alignment, 16U});

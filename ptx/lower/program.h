@@ -37,6 +37,9 @@ public:
     /// Null if the table's initialiser holds no function.
     const Function* firstFunctionIn(const Declaration& table) const;
 
+    /// Counts the LLVM instructions of what is as long as some list of the module's, before they are made.
+    void expandBy(uint64_t instructions, Position position);
+
     /// Gives a shared variable its place on first use.
     llvm::Constant* sharedAddress(const Declaration& variable);
     bool hasPlaced(const Declaration& variable) const {
@@ -63,6 +66,7 @@ private:
     std::vector<const Function*> pending_;
     std::optional<llvm::DenseSet<const Function*>> addressTaken_;
     uint32_t services_ = 0;
+    uint64_t expansion_ = 0;
 
     /// Function bodies are dropped once lowered, so their variables are known by their names' places in the
     /// text.

@@ -1,9 +1,11 @@
 // Parses a function's statements and resolves their names through the nested scopes.
+#include "ptx/limits.h"
 #include "ptx/syntax/declaration.h"
 #include "ptx/syntax/parser.h"
 #include "ptx/syntax/special.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <ranges>
 #include <utility>
@@ -76,7 +78,7 @@ private:
             Linkage linkage = lexer_.accept(".extern") ? Linkage::Extern : Linkage::Internal;
             if (!atDeclaration(lexer_))
                 lexer_.expected("a statement");
-            parseDeclarations(lexer_, linkage, names_, [&](Declaration variable) -> Declaration& {
+            parseDeclarations(lexer_, linkage, names_, body_.initializedBytes, [&](Declaration variable) -> Declaration& {
                 declare(body_.declarations.emplace_back(std::move(variable)));
                 return body_.declarations.back();
             });
@@ -123,13 +125,14 @@ private:
         std::vector<Operand> operands;
         if (lexer_.accept(terminator))
             return operands;
-        operands.reserve(4);
+        operands.reserve(terminator == ";" ? 4 : 1);
         do {
             Operand operand = parseOperand();
-            if (lexer_.accept("|"))
-                operand = {.kind = Operand::Kind::Pair,
-                           .position = operand.position,
-                           .elements = {operand, parseOperand()}};
+            if (lexer_.accept("|")) {
+                Operand first = std::exchange(operand, {.kind = Operand::Kind::Pair, .position = operand.position});
+                operand.elements.push_back(std::move(first));
+                operand.elements.push_back(parseOperand());
+            }
             operands.push_back(std::move(operand));
         } while (lexer_.accept(","));
         if (!lexer_.accept(terminator))
@@ -223,7 +226,9 @@ private:
     static bool resolveIn(const Scope& scope, Operand& operand) {
         std::string_view name = operand.name;
         // The stem of a range may itself end in digits, so each split is tried.
-        for (size_t split = name.find_last_not_of("0123456789") + 1; split < name.size(); ++split) {
+        constexpr size_t mostDigits = 10;
+        size_t earliest = name.size() - std::min(name.size(), mostDigits);
+        for (size_t split = earliest + (name.substr(earliest).find_last_not_of("0123456789") + 1); split < name.size(); ++split) {
             auto found = scope.ranges.find(name.substr(0, split));
             uint32_t index = 0;
             if (found != scope.ranges.end() &&
@@ -269,9 +274,22 @@ private:
     bool inCall_ = false; ///< only there do parentheses make a list instead of an expression
 };
 
+/// A tree takes far more time and memory than its text, so a long body is first measured by its punctuation.
+void checkSize(const Function& function) {
+    if (function.body.size() <= limits::statements)
+        return;
+    std::array<uint64_t, 256> counts{};
+    for (unsigned char c : function.body)
+        ++counts[c];
+    checkLimit(function.position, counts[';'], limits::statements, "statements in a function");
+    checkLimit(function.position, counts[','] + counts['|'] + counts['['] + counts['{'] + counts['('] + counts[':'],
+               limits::operands, "operands and labels in a function");
+}
+
 } // namespace
 
 Body parseBody(const Outline& /*outline*/, const Function& function) {
+    checkSize(function);
     return BodyParser(function).parse();
 }
 

@@ -68,6 +68,7 @@ std::vector<uint64_t> parseDeclarator(Lexer& lexer, Declaration& declaration) {
     declaration.position = name.position;
     if (lexer.accept("<")) {
         declaration.range = parseIntegerLiteral(lexer);
+        checkLimit(name.position, *declaration.range, limits::registers, "registers in one declaration");
         lexer.expect(">");
     }
 
@@ -76,6 +77,7 @@ std::vector<uint64_t> parseDeclarator(Lexer& lexer, Declaration& declaration) {
     while (lexer.accept("[")) {
         dimensions.push_back(dimensions.empty() && lexer.at("]") ? 0 : parseInteger(lexer));
         lexer.expect("]");
+        checkLimit(name.position, dimensions.size(), limits::nesting, "dimensions");
         if (dimensions.back() > limits::variableBytes / bytes)
             invalid(name.position,
                     format("'{}' is larger than the limit of {} bytes", name.text, limits::variableBytes));
@@ -95,7 +97,7 @@ bool atDeclaration(const Lexer& lexer) {
     return lexer.at(Token::Kind::Directive) && findSpace(lexer.peek().text);
 }
 
-void parseDeclarations(Lexer& lexer, Linkage linkage, const Names& names,
+void parseDeclarations(Lexer& lexer, Linkage linkage, const Names& names, uint64_t& initializedBytes,
                        const std::function<Declaration&(Declaration)>& declare) {
     Declaration common = parseSpecifiers(lexer);
     common.linkage = linkage;
@@ -104,7 +106,7 @@ void parseDeclarations(Lexer& lexer, Linkage linkage, const Names& names,
         std::vector<uint64_t> dimensions = parseDeclarator(lexer, declaration);
         Declaration& stored = declare(std::move(declaration));
         if (lexer.accept("="))
-            parseInitializer(lexer, names, std::move(dimensions), stored);
+            parseInitializer(lexer, names, std::move(dimensions), stored, initializedBytes);
     } while (lexer.accept(","));
     lexer.expect(";");
 }

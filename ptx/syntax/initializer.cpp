@@ -4,6 +4,7 @@
 #include "ptx/syntax/opaque.h"
 #include "support/text.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -14,8 +15,8 @@ namespace {
 
 class InitializerParser {
 public:
-    InitializerParser(Lexer& lexer, const Names& names, Declaration& variable)
-        : lexer_(lexer), names_(names), variable_(variable) {}
+    InitializerParser(Lexer& lexer, const Names& names, Declaration& variable, uint64_t earlierBytes)
+        : lexer_(lexer), names_(names), variable_(variable), earlierBytes_(earlierBytes) {}
 
     /// Returns the number of bytes that the list's items cover.
     uint64_t parseList(std::span<const uint64_t> dimensions, uint64_t offset) {
@@ -35,6 +36,7 @@ public:
             if (count == dimensions[0] && count > 0)
                 invalid(lexer_.peek().position, format("too many values for '{}'", variable_.name));
             parseList(inner, offset + stride * count++);
+            checkLimit(variable_.position, stride * count, limits::variableBytes, "bytes in a variable");
         } while (lexer_.accept(","));
         lexer_.expect("}");
         return count * stride;
@@ -93,9 +95,7 @@ private:
         if (byte)
             bits = (bits >> 8 * *byte) & 0xff;
         uint64_t end = offset + variable_.type.bytes();
-        if (end > limits::initializerBytes)
-            invalid(lexer_.peek().position, format("this initialiser is larger than the limit of {} bytes",
-                                                   limits::initializerBytes));
+        checkLimit(lexer_.peek().position, earlierBytes_ + end, limits::initializerBytes, "bytes of initialisers");
         if (variable_.initialBytes.size() < end)
             variable_.initialBytes.resize(end);
         std::memcpy(&variable_.initialBytes[offset], &bits, std::min<size_t>(end - offset, sizeof bits));
@@ -106,12 +106,13 @@ private:
     Lexer& lexer_;
     const Names& names_;
     Declaration& variable_;
+    uint64_t earlierBytes_; ///< of other variables' initialisers
 };
 
 } // namespace
 
 void parseInitializer(Lexer& lexer, const Names& names, std::vector<uint64_t> dimensions,
-                      Declaration& variable) {
+                      Declaration& variable, uint64_t& initializedBytes) {
     if (variable.space != Space::Global && variable.space != Space::Const)
         invalid(variable.position, "only global and constant variables can have an initialiser");
     if (variable.type.kind == Type::Kind::Opaque) {
@@ -120,7 +121,8 @@ void parseInitializer(Lexer& lexer, const Names& names, std::vector<uint64_t> di
     }
     if (variable.vector > 1)
         dimensions.push_back(variable.vector);
-    uint64_t covered = InitializerParser(lexer, names, variable).parseList(dimensions, 0);
+    uint64_t covered = InitializerParser(lexer, names, variable, initializedBytes).parseList(dimensions, 0);
+    initializedBytes += variable.initialBytes.size();
     variable.size = std::max({variable.size, covered, uint64_t{variable.initialBytes.size()}});
 }
 

@@ -36,6 +36,11 @@ void invalid(Position position, const std::string& reason) {
     throw Error(Error::Kind::InvalidPtx, reason, position);
 }
 
+void checkLimit(Position position, uint64_t count, uint64_t limit, std::string_view what) {
+    if (count > limit)
+        invalid(position, format("more than the limit of {} {}", limit, what));
+}
+
 Lexer::Lexer(std::string_view text, Position start)
     : text_(text), line_(start.line), lineStart_(size_t{1} - start.column) {
     constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";

@@ -79,5 +79,7 @@ private:
 };
 
 [[noreturn]] void invalid(Position position, const std::string& reason);
+/// Fails with "more than the limit of LIMIT WHAT" if it is.
+void checkLimit(Position position, uint64_t count, uint64_t limit, std::string_view what);
 
 } // namespace heddle::ptx

@@ -1,5 +1,6 @@
 // Parses a module's top level: its header, its variables and its functions' signatures.
 #include "ptx/cache/hash.h"
+#include "ptx/limits.h"
 #include "ptx/syntax/declaration.h"
 #include "ptx/syntax/linkage.h"
 #include "ptx/syntax/parser.h"
@@ -113,9 +114,9 @@ private:
         if (lexer_.at(".entry") || lexer_.at(".func"))
             declare(parseFunction(linkage));
         else if (atDeclaration(lexer_))
-            parseDeclarations(lexer_, linkage, names(), [&](Declaration variable) -> Declaration& {
-                return declare(std::move(variable));
-            });
+            parseDeclarations(
+                lexer_, linkage, names(), outline_.initializedBytes,
+                [&](Declaration variable) -> Declaration& { return declare(std::move(variable)); });
         else
             lexer_.expected("a function or a variable");
     }
@@ -184,6 +185,8 @@ private:
             entry->second = other->second;
         else if (isNew)
             entry->second = &all.emplace_back();
+        checkLimit(latest.position, outline_.functions.size() + outline_.variables.size(),
+                   limits::topLevelNames, "functions and variables");
         if (isShared)
             shared_.insert(*entry);
         if (!std::holds_alternative<T*>(entry->second))
@@ -247,6 +250,7 @@ private:
 } // namespace
 
 Outline parseOutline(std::string_view text) {
+    checkLimit({}, text.size(), limits::textBytes, "bytes of PTX");
     Outline outline = OutlineParser().parse(text);
     outline.text = text;
     return outline;

@@ -85,6 +85,7 @@ struct Outline {
     /// The variables that a loader must allocate.
     std::vector<const Declaration*> deviceVariables;
     std::deque<Names> units; ///< several if the module is linked; see units.h
+    uint64_t initializedBytes = 0;
 };
 
 struct Operand {
@@ -135,6 +136,7 @@ struct Body {
     std::deque<Declaration> declarations;
     std::vector<Instruction> instructions;
     std::vector<Label> labels;
+    uint64_t initializedBytes = 0;
 };
 
 } // namespace heddle::ptx

@@ -1,5 +1,8 @@
 #include "ptx/syntax/units.h"
 
+#include "ptx/limits.h"
+#include "ptx/syntax/lexer.h"
+
 #include <algorithm>
 
 namespace heddle::ptx {
@@ -17,6 +20,7 @@ std::vector<std::string_view> unitsOf(std::string_view text) {
         text.remove_prefix(1);
         units.push_back(text.substr(0, text.find(separator)));
         text.remove_prefix(units.back().size());
+        checkLimit({}, units.size(), limits::units, "linked modules");
     }
     return units;
 }

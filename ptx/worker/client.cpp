@@ -4,9 +4,12 @@
 #include "support/forever.h"
 #include "support/installation.h"
 #include "support/process.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 #include <sys/wait.h>
+
+#include <chrono>
 
 namespace heddle::ptx {
 namespace {
@@ -19,12 +22,40 @@ std::filesystem::path workerPath() {
     throw Error(Error::Kind::CompilerFailed, reason);
 }
 
+/// Gives up on a worker that goes too long without finishing a kernel.
+class Watchdog {
+public:
+    void notice(size_t done) {
+        // A long gap means that this process was stopped, and probably the worker with it.
+        constexpr Clock::duration longestGap = std::chrono::seconds(1);
+        Clock::time_point before = std::exchange(last_, Clock::now());
+        waited_ += std::min(last_ - before, longestGap);
+        if (std::exchange(done_, done) != done)
+            waited_ = {};
+        if (unsigned limit = settings().compileSeconds; waited_ > std::chrono::seconds(limit))
+            failed(format("the compiler was stopped after {} s; HEDDLE_COMPILE_TIMEOUT allows it longer",
+                          limit));
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    Clock::time_point last_ = Clock::now();
+    Clock::duration waited_{};
+    size_t done_ = 0;
+};
+
 /// Returns the worker's replies, which must be `count`.
 std::string ask(std::vector<std::string> words, std::string_view text, size_t count,
                 const Watcher& watcher) try {
     words.insert(words.begin(), workerPath());
+    Watchdog watchdog;
+    auto watch = [&](size_t done) {
+        watchdog.notice(done);
+        watcher(done);
+    };
     // The environment is empty, so that the host's preloads and library paths cannot reach the worker's LLVM.
-    auto [status, replies, messages] = runProcess(std::move(words), {}, text, watcher);
+    auto [status, replies, messages] = runProcess(std::move(words), {}, text, watch);
     if (splitReplies(replies).size() == count)
         return std::move(replies);
     messages = messages.erase(0, messages.find_first_not_of(progressMark)).substr(0, 1000);

@@ -15,9 +15,11 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <malloc.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -130,6 +132,7 @@ std::string answer(std::span<char* const> words) try {
 } // namespace heddle::ptx
 
 int main(int count, char** words) try {
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // nobody else would stop one that hangs
     // LLVM frees and allocates megabytes for each pass, which would otherwise go back to the kernel every
     // time.
     mallopt(M_MMAP_THRESHOLD, 8 << 20);

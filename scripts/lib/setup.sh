@@ -63,6 +63,11 @@ set_up_clients() {
         cuda-version=13.0 cuda-nvrtc cuda-cudart-dev libnvjitlink=13.2
 }
 
+set_up_fuzzers() {
+    need_system libclang-rt-22-dev=llvm/lib/clang/22/lib/linux/libclang_rt.fuzzer-x86_64.a
+    build fuzzers
+}
+
 set_up_slow_clients() {
     need_system hashcat=hashcat
     need_client llama 'llama.cpp ==7700 cuda130*' cuda-version=13.0

@@ -77,3 +77,23 @@ class CommandTest(unittest.TestCase):
             (root / part).parent.mkdir(parents=True)
             shutil.copy(BUILD / part, root / part)
         return root / "bin/heddle"
+
+    def with_worker_that_first(self, script: str) -> Path:
+        """The command of a copy of Heddle, whose compiler is a shell script that ends in `$worker`."""
+        command = self.copy_installation("copy")
+        worker = "libexec/heddle/heddle-compiler"
+        stand_in = self.folder / "copy" / worker
+        stand_in.write_text(f'#!/bin/sh\nworker="{BUILD / worker}"\n{script}\nexec "$worker" "$@"\n')
+        stand_in.chmod(0o755)
+        return command
+
+    def entries(self) -> list[Path]:
+        return list(self.cache.glob("[0-9a-f]*"))
+
+    def with_workers_that_meet(self, count: int) -> Path:
+        """Each fails unless that many have started, so the first cannot end before they have."""
+        (self.folder / "started").mkdir()
+        return self.with_worker_that_first(
+            "touch started/$$\n"
+            f"timeout 60 sh -c 'until [ $(ls started | wc -l) -ge {count} ]; do sleep 0.05; done' || exit"
+        )

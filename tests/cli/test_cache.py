@@ -16,25 +16,6 @@ class CacheTest(CommandTest):
         (self.folder / "kernels.ptx").write_text(ptx("") + more)
         return "kernels.ptx"
 
-    def entries(self) -> list[Path]:
-        return list(self.cache.glob("[0-9a-f]*"))
-
-    def with_worker_that_first(self, script: str) -> Path:
-        command = self.copy_installation("copy")
-        worker = "libexec/heddle/heddle-compiler"
-        stand_in = self.folder / "copy" / worker
-        stand_in.write_text(f'#!/bin/sh\n{script}\nexec "{BUILD / worker}" "$@"\n')
-        stand_in.chmod(0o755)
-        return command
-
-    def with_workers_that_meet(self, count: int) -> Path:
-        """Each fails unless that many have started, so the first cannot end before they have."""
-        (self.folder / "started").mkdir()
-        return self.with_worker_that_first(
-            "touch started/$$\n"
-            f"timeout 60 sh -c 'until [ $(ls started | wc -l) -ge {count} ]; do sleep 0.05; done' || exit"
-        )
-
 
 class Precompile(CacheTest):
     def assert_runs_from_the_cache(self, program: Path) -> None:

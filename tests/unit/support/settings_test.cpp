@@ -43,7 +43,8 @@ TEST(Settings, TheCacheSizeMayHaveAUnit) {
 TEST(Settings, ABadValueIsNamed) {
     for (const char* name :
          {"HEDDLE_DEVICE", "HEDDLE_COMPUTE_CAPABILITY", "HEDDLE_CPU_DEVICES", "HEDDLE_CPU_THREADS",
-          "HEDDLE_CPU_FORM", "HEDDLE_CPU_LEVEL", "HEDDLE_CPU_MEMORY_PERCENT", "HEDDLE_HIP_VIRTUAL_MEMORY"})
+          "HEDDLE_CPU_FORM", "HEDDLE_CPU_LEVEL", "HEDDLE_CPU_MEMORY_PERCENT", "HEDDLE_HIP_VIRTUAL_MEMORY",
+          "HEDDLE_COMPILE_TIMEOUT"})
         for (const char* value : {"0", "-1", "2x", "99999999999"})
             EXPECT_THAT(
                 [&] { settingsOf({{name, value}}); },
