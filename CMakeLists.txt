@@ -5,6 +5,7 @@ project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
 option(HEDDLE_TESTS "Build the tests, the simulated AMD GPU and the benchmarks" ON)
 
 include(cmake/Toolchain.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/CudaPrograms.cmake)

@@ -14,6 +14,7 @@ function(heddle_component name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HEADERS")
     if(arg_SOURCES)
         add_library(${name} STATIC ${arg_SOURCES})
+        target_precompile_headers(${name} PRIVATE ${HEDDLE_PRECOMPILED_HEADERS})
         set(scope PUBLIC)
     else()
         add_library(${name} INTERFACE)
@@ -40,8 +41,11 @@ endfunction()
 # Makes a shared library fit to live in other people's processes: it brings its own hidden C++ runtime, and
 # is never unloaded, because its threads and its state outlast any dlclose.
 function(heddle_guest_library target)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
-                        LINKER:--exclude-libs,ALL LINKER:--no-undefined LINKER:-z,nodelete)
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+    # A sanitizer's functions are in the program, and it must see the calls of the C++ runtime.
+    if(NOT HEDDLE_SANITIZE)
+        target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined)
+    endif()
 endfunction()
 
 # heddle_generate(FOLDER SCRIPT file HEADER file INCLUDE folder... OUTPUTS name... DEPENDS file...

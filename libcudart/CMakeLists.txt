@@ -42,3 +42,4 @@ add_library(heddle_runtime_core STATIC
     api/memory.cpp api/older.cpp api/process.cpp api/registration.cpp api/stream.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/13/libcudart/forwards.cpp)
 target_link_libraries(heddle_runtime_core PRIVATE heddle_runtime13_headers)
+target_precompile_headers(heddle_runtime_core PRIVATE ${HEDDLE_PRECOMPILED_HEADERS})

@@ -4,19 +4,36 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
 namespace heddle::device::cpu {
 namespace {
 
-struct sigaction hostSegmentationAction;
-struct sigaction hostBusAction;
+using Handler = void(int signal, siginfo_t* info, void* context);
+
+/// A handler that the host puts over ours may pass faults back to it, or restore it. So for each of the
+/// host's, we go on top with a different handler, which passes faults to that one alone.
+constexpr size_t mostLayers = 8;
+
+struct HostActions {
+    std::array<struct sigaction, mostLayers> byLayer;
+    size_t count;
+};
 
 std::atomic<unsigned> holdsBegun = 0, holdsEnded = 0;
 
-struct sigaction& hostAction(int signal) {
-    return signal == SIGSEGV ? hostSegmentationAction : hostBusAction;
+HostActions& hostActions(int signal) {
+    static constinit HostActions segmentation{};
+    static constinit HostActions bus{};
+    return signal == SIGSEGV ? segmentation : bus;
+}
+
+struct sigaction actionOf(int signal) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    return action;
 }
 
 /// Not a thread_local: in a library, a thread's first use of one allocates, which a handler must not.
@@ -34,8 +51,8 @@ bool sentByProcess(const siginfo_t& info) {
 }
 
 /// Does what the system would have done without our handler.
-void forward(int signal, siginfo_t* info, void* context) {
-    struct sigaction action = hostAction(signal);
+void forward(struct sigaction& hostAction, int signal, siginfo_t* info, void* context) {
+    struct sigaction action = hostAction;
     if (action.sa_handler == SIG_IGN && sentByProcess(*info))
         return;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
@@ -47,28 +64,55 @@ void forward(int signal, siginfo_t* info, void* context) {
     }
 
     if (action.sa_flags & SA_RESETHAND)
-        hostAction(signal).sa_handler = SIG_DFL;
+        hostAction.sa_handler = SIG_DFL;
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(signal, info, context);
     else
         action.sa_handler(signal);
 }
 
+template <size_t layer>
+void handle(int signal, siginfo_t* info, void* context) {
+    auto* guard = static_cast<FaultGuard*>(pthread_getspecific(guardKey()));
+    if (!guard || sentByProcess(*info) || !guard->absorb(reinterpret_cast<Address>(info->si_addr)))
+        forward(hostActions(signal).byLayer[layer], signal, info, context);
+}
+
+constexpr auto handlers = []<size_t... layer>(std::index_sequence<layer...>) {
+    return std::array<Handler*, mostLayers>{handle<layer>...};
+}(std::make_index_sequence<mostLayers>());
+
+bool isOurs(const struct sigaction& action) {
+    return std::ranges::count(handlers, action.sa_sigaction) != 0;
+}
+
+void goOnTop(int signal) {
+    struct sigaction action = actionOf(signal);
+    auto& [byLayer, count] = hostActions(signal);
+    std::span known(byLayer.data(), count);
+    size_t layer = std::ranges::find_if(known, [&](const auto& each) { return each.sa_handler == action.sa_handler; }) - known.begin();
+    if (isOurs(action) || layer == mostLayers)
+        return;
+    byLayer[layer] = action;
+    count = std::max(count, layer + 1);
+
+    // The host's handler runs inside ours, so ours takes the mask that it asked for.
+    action.sa_sigaction = handlers[layer];
+    action.sa_flags = (action.sa_flags & (SA_NODEFER | SA_RESTART)) | SA_SIGINFO | SA_ONSTACK;
+    sigaction(signal, &action, nullptr);
+}
+
 } // namespace
 
 void FaultGuard::install() {
-    static std::once_flag once;
-    std::call_once(once, [] {
-        guardKey();
-        for (int signal : {SIGSEGV, SIGBUS}) {
-            // The host's handler runs inside ours, so ours takes the mask that it asked for.
-            sigaction(signal, nullptr, &hostAction(signal));
-            struct sigaction ours = hostAction(signal);
-            ours.sa_sigaction = handle;
-            ours.sa_flags = (ours.sa_flags & (SA_NODEFER | SA_RESTART)) | SA_SIGINFO | SA_ONSTACK;
-            sigaction(signal, &ours, nullptr);
-        }
-    });
+    // A host that takes SIGBUS takes this one too, and a launch is worth only one system call.
+    if (isOurs(actionOf(SIGSEGV)))
+        return;
+    static std::mutex mutex;
+    std::scoped_lock lock(mutex);
+    guardKey();
+    goOnTop(SIGBUS);
+    goOnTop(SIGSEGV);
 }
 
 FaultGuard::HoldWriters::HoldWriters(const Pages& pages) : pages_(pages) {
@@ -104,16 +148,14 @@ void FaultGuard::escape() {
     siglongjmp(guard->escape_, 1);
 }
 
-void FaultGuard::handle(int signal, siginfo_t* info, void* context) {
-    auto* guard = static_cast<FaultGuard*>(pthread_getspecific(guardKey()));
-    if (guard && !sentByProcess(*info) && guard->waitedForHolds())
-        return;
-    if (guard && guard->armed_ && !sentByProcess(*info)) {
-        guard->armed_ = 0;
-        guard->address_ = reinterpret_cast<Address>(info->si_addr);
-        siglongjmp(guard->escape_, 1);
-    }
-    forward(signal, info, context);
+bool FaultGuard::absorb(Address address) {
+    if (waitedForHolds())
+        return true;
+    if (!armed_)
+        return false;
+    armed_ = 0;
+    address_ = address;
+    siglongjmp(escape_, 1);
 }
 
 /// A hold may end before the signal for it arrives, so each earns one more try. A real fault just recurs.

@@ -13,7 +13,7 @@ namespace heddle::device::cpu {
 /// handler that the host had installed.
 class FaultGuard {
 public:
-    /// Installs the process's handlers, if it has not yet.
+    /// Installs the process's handlers, unless they are there: the host may have put its own over them.
     static void install();
 
     /// While one exists, the pages are read-only, and guarded threads that write to them wait and try again.
@@ -49,8 +49,11 @@ public:
     /// The same as run, perhaps from inside another run.
     std::optional<Address> runNested(const std::function<void()>& code);
 
+    /// For the signal handler. Leaves the current run, if there is one, or returns whether the access should
+    /// be tried again.
+    bool absorb(Address address);
+
 private:
-    static void handle(int signal, siginfo_t* info, void* context);
     bool waitedForHolds();
     Address recover();
 

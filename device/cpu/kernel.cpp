@@ -1,6 +1,5 @@
 #include "device/cpu/kernel.h"
 
-#include "device/cpu/fault_guard.h"
 #include "support/bits.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -42,9 +41,7 @@ std::shared_ptr<void> openObject(std::string_view object) {
 
 CpuKernel::CpuKernel(Entry code, const abi::KernelResources& resources, std::shared_ptr<void> owner,
                      std::string symbol)
-    : Kernel(std::move(symbol)), entry_(code), resources_(resources), owner_(std::move(owner)) {
-    FaultGuard::install();
-}
+    : Kernel(std::move(symbol)), entry_(code), resources_(resources), owner_(std::move(owner)) {}
 
 std::unique_ptr<CpuKernel> CpuKernel::load(const abi::CompiledKernel& code) {
     std::shared_ptr<void> library = openObject(code.object);

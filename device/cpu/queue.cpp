@@ -1,6 +1,7 @@
 #include "device/cpu/queue.h"
 
 #include "device/block_size.h"
+#include "device/cpu/fault_guard.h"
 #include "support/bits.h"
 
 #include <cassert>
@@ -39,6 +40,7 @@ void CpuQueue::launch(const Kernel& kernel, const Launch& launch) {
     if (code.residentBlocks(blockShape(header).volume(), header.dynamicSharedBytes) == 0)
         refuseBlock(header, code.resources());
 
+    FaultGuard::install();
     WorkerPool::Lock held = lockWithRoom();
     std::vector<abi::LaunchHeader>& arguments = blank().arguments;
     size_t bytes = std::max<size_t>(sizeof header + launch.parameters.size(), code.resources().argumentBytes);
@@ -49,6 +51,7 @@ void CpuQueue::launch(const Kernel& kernel, const Launch& launch) {
 }
 
 void CpuQueue::launchAll(const std::shared_ptr<const LaunchList>& list) {
+    FaultGuard::install();
     WorkerPool::Lock held = lockWithRoom();
     submit<Chain>(list);
 }

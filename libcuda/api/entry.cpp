@@ -3,20 +3,16 @@
 #include "libcuda/api/catalogue.h"
 #include "libcuda/api/error_log.h"
 #include "libcuda/core/driver.h"
+#include "libcuda/core/exit.h"
 #include "support/log.h"
-
-#include <atomic>
 
 namespace heddle::cuda {
 namespace {
 
-/// Once exit handlers have taken down the runtime behind the devices, every call says so, as on NVIDIA's
-/// driver.
-std::atomic<bool> deinitialised = false;
-
 /// For failures that the code alone does not explain.
 CUresult reported(const Call& call, CUresult code, const char* reason) {
-    log::once(format("{}: {}", call.name, reason));
+    if (!driver::forked()) // to say a thing once takes a lock
+        log::once(format("{}: {}", call.name, reason));
     addToErrorLog(call.name, reason);
     return code;
 }
@@ -42,7 +38,7 @@ CUresult explainFailure(const Call& call) {
         return codeFor(error);
     } catch (const device::Error& error) {
         if (error.kind() == device::Error::Kind::ShuttingDown)
-            deinitialised = true;
+            abandonDevices();
         return (isRoutine(error) ? logged : reported)(call, codeFor(error), error.what());
     } catch (const std::bad_alloc&) {
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -57,7 +53,7 @@ void admit(const Call& call, const ThreadState& thread) {
     if (call.anytime)
         return;
     require(driver::initialised(), CUDA_ERROR_NOT_INITIALIZED, "cuInit has not succeeded");
-    require(!deinitialised, CUDA_ERROR_DEINITIALIZED, "the process is exiting");
+    require(!devicesAbandoned(), CUDA_ERROR_DEINITIALIZED, "the process is exiting");
     require(!thread.inHostFunction, CUDA_ERROR_NOT_PERMITTED, "a stream's host function must not call CUDA");
 }
 

@@ -2,6 +2,7 @@
 
 #include "libcuda/api/text.h"
 #include "libcuda/bodies.h"
+#include "libcuda/core/driver.h"
 #include "libcuda/core/object.h"
 #include "libcuda/core/thread.h"
 #include "support/forever.h"
@@ -58,6 +59,7 @@ struct ErrorLog {
 };
 
 ErrorLog& errorLog() {
+    require(!driver::forked(), CUDA_ERROR_NOT_INITIALIZED, "a forked child has no error log");
     static Forever<ErrorLog> instance;
     return *instance;
 }
@@ -88,6 +90,8 @@ void copyToLogFile(const std::string& line) {
 } // namespace
 
 void addToErrorLog(std::string_view call, std::string_view reason) {
+    if (driver::forked())
+        return;
     std::string line = format("[{}][{}][CUDA][E][{}] {}", timeOfDay(), gettid(), call, printable(reason));
     ErrorLog& log = errorLog();
     std::scoped_lock lock(log.mutex);
@@ -112,8 +116,8 @@ void api::cuLogsRegisterCallback(CUlogsCallback function, void* data, CUlogsCall
 }
 
 void api::cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
-    auto listener = Listener::from(handle);
     std::scoped_lock lock(errorLog().mutex);
+    auto listener = Listener::from(handle);
     listener->close();
     std::erase(errorLog().listeners, listener);
 }

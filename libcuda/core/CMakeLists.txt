@@ -3,7 +3,7 @@ heddle_component(heddle_cuda_core
             library.cpp module.cpp object.cpp program.cpp staging.cpp storage.cpp stream.cpp stream_set.cpp
             thread.cpp transfer.cpp variables.cpp
             backlog.cpp stopwatch.cpp channel.cpp launch_attributes.cpp marker.cpp pinned_word.cpp semaphore.cpp
-            value_operations.cpp
+            exit.cpp value_operations.cpp
             kernel_output.cpp message_ring.cpp services.cpp
             free_blocks.cpp horizon.cpp location.cpp pool.cpp pools.cpp release.cpp virtual_memory.cpp
             external_memory.cpp hints.cpp shared_event.cpp shared_memory.cpp shared_page.cpp

@@ -86,6 +86,15 @@ void Context::drainAll() {
         context->drain();
 }
 
+void Context::finishAll() {
+    for (const auto& context : allActive()) {
+        context->drain();
+        std::scoped_lock lock(context->mutex_); // another thread may be deactivating it
+        if (context->active())
+            context->stickyError();
+    }
+}
+
 bool Context::allIdle() {
     return std::ranges::all_of(allActive(), [](const auto& context) { return context->streams_.idle(); });
 }

@@ -33,6 +33,8 @@ public:
     static std::shared_ptr<Context> fromOrTop(CUcontext handle);
     /// Waits for the work of all contexts, any of which might use memory or code that is about to be freed.
     static void drainAll();
+    /// Also reports the faults that nobody has seen.
+    static void finishAll();
     static bool allIdle();
 
     Device& device() const { return device_; }

@@ -1,6 +1,7 @@
 #include "libcuda/core/driver.h"
 
 #include "libcuda/core/memcheck/inspector.h"
+#include "libcuda/core/exit.h"
 #include "support/forever.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -12,7 +13,17 @@
 namespace heddle::cuda::driver {
 namespace {
 
-std::atomic<bool> ready = false;
+enum class State { Untouched, Tried, Open, Forked };
+
+std::atomic<State> state = State::Untouched;
+
+/// The handler is in place from the start, because one thread may fork while another opens the devices.
+[[gnu::constructor]] void watchForks() {
+    pthread_atfork(nullptr, nullptr, [] {
+        if (state != State::Untouched)
+            state = State::Forked;
+    });
+}
 
 std::vector<std::unique_ptr<Device>>& deviceList() {
     static Forever<std::vector<std::unique_ptr<Device>>> list;
@@ -34,27 +45,31 @@ CUresult start(OpenDevices* openDevices) {
         log::report("{}", error.what());
         return CUDA_ERROR_NO_DEVICE;
     }
-    // A forked child has none of the devices' threads. As on NVIDIA's driver, its calls fail instead of
-    // hanging.
-    pthread_atfork(nullptr, nullptr, [] { ready = false; });
-    ready = true;
+    finishWorkAtExit();
+    state = State::Open;
     return CUDA_SUCCESS;
 }
 
 } // namespace
 
 void initialise(OpenDevices* openDevices) {
+    require(!forked(), CUDA_ERROR_NOT_INITIALIZED, "this process was forked from one that already used CUDA");
+    State untouched = State::Untouched;
+    state.compare_exchange_strong(untouched, State::Tried);
     static const CUresult outcome = start(openDevices);
     require(outcome == CUDA_SUCCESS, outcome, "the devices could not be opened");
-    require(ready, CUDA_ERROR_NOT_INITIALIZED, "this process was forked from one that already used CUDA");
 }
 
 bool initialised() {
-    return ready;
+    return state == State::Open;
+}
+
+bool forked() {
+    return state == State::Forked;
 }
 
 std::span<const std::unique_ptr<Device>> devices() {
-    if (!ready)
+    if (!initialised())
         return {};
     return deviceList();
 }

@@ -15,6 +15,9 @@ using OpenDevices = std::vector<std::unique_ptr<device::Device>>();
 /// Only the first call opens the devices. If that fails it says why on stderr, and every call throws alike.
 void initialise(OpenDevices* openDevices);
 bool initialised();
+/// Whether this process was forked after its parent called cuInit. It then has none of the devices' threads,
+/// and any lock may be held for ever. As on NVIDIA's driver, its calls fail.
+bool forked();
 
 /// Empty until the driver is initialised.
 std::span<const std::unique_ptr<Device>> devices();

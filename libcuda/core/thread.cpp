@@ -1,5 +1,6 @@
 #include "libcuda/core/thread.h"
 
+#include "libcuda/core/driver.h"
 #include "libcuda/core/stream.h"
 
 #include <pthread.h>
@@ -10,6 +11,8 @@ namespace {
 thread_local ThreadState* state = nullptr;
 
 void endThread(void* value) {
+    if (driver::forked())
+        return;
     std::unique_ptr<ThreadState> ended(static_cast<ThreadState*>(value));
     state = nullptr;
     for (const auto& each : ended->defaultStreams)

@@ -1,7 +1,6 @@
 // What a program's start-up code tells the runtime about its device code, and the queries for it.
 
 #include "libcudart/bodies.h"
-#include "libcudart/core/devices.h"
 #include "libcudart/core/driver.h"
 #include "libcudart/core/entry.h"
 #include "libcudart/core/registry.h"
@@ -34,9 +33,7 @@ void api::nvccRegisterFatBinaryEnd(void**) noexcept {} // nothing loads until it
 
 /// Runs at dlclose and at exit. The main program's code stays, for the destructors that run later.
 void api::nvccUnregisterFatBinary(void** binary) noexcept {
-    if (isInMainProgram(*binary))
-        enter({"the end of the program", Needs::Nothing}, [] { devices::drain(); });
-    else
+    if (!isInMainProgram(*binary))
         registry::remove(binaryOf(binary));
 }
 

@@ -3,6 +3,8 @@
 #include "libcudart/core/driver.h"
 #include "support/forever.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -11,6 +13,11 @@ namespace heddle::runtime::devices {
 namespace {
 
 std::atomic<bool> started = false;
+
+/// A forked child asks the driver again. Its calls then fail before they reach a lock that a lost thread holds.
+[[gnu::constructor]] void watchForks() {
+    pthread_atfork(nullptr, nullptr, [] { started = false; });
+}
 
 /// The primary contexts on which the runtime holds a reference, by device.
 struct Primaries {
@@ -99,15 +106,6 @@ void prepareContext() {
 void reset() {
     call(cuDevicePrimaryCtxReset, current());
     thisThread.context = 0;
-}
-
-void drain() {
-    std::unique_lock lock(primaries().mutex);
-    auto retained = primaries().retained;
-    lock.unlock();
-    for (auto [device, context] : retained)
-        if (isActive(device))
-            cuCtxSynchronize_v2(context); // a fault has been reported by now, and is nobody's result
 }
 
 } // namespace heddle::runtime::devices

@@ -27,7 +27,4 @@ void prepareContext();
 /// Ends the primary context of the current device. The next call that needs it starts it afresh.
 void reset();
 
-/// Waits for the work of the primary contexts that the runtime has used.
-void drain();
-
 } // namespace heddle::runtime::devices

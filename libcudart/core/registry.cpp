@@ -4,6 +4,8 @@
 #include "libcudart/core/driver.h"
 #include "support/forever.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <map>
 #include <memory>
@@ -34,6 +36,13 @@ struct Registry {
 Registry& registry() {
     static Forever<Registry> instance;
     return *instance;
+}
+
+/// A forked child still registers and removes binaries, as it opens libraries and as it exits. The readers of
+/// the moment are not among its threads, so it gets a new lock.
+[[gnu::constructor]] void watchForks() {
+    pthread_atfork([] { registry().mutex.lock_shared(); }, [] { registry().mutex.unlock_shared(); },
+                   [] { std::construct_at(&registry().mutex); });
 }
 
 /// An entry lasts until its library is closed, which no program does while it uses the stand-in.

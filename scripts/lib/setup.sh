@@ -73,6 +73,10 @@ set_up_slow_clients() {
     need_client llama 'llama.cpp ==7700 cuda130*' cuda-version=13.0
 }
 
+set_up_sanitizers() {
+    set_up_tests libclang-rt-22-dev=llvm/lib/clang/22/lib/linux/libclang_rt.tsan-x86_64.a
+}
+
 set_up_linters() {
     set_up_tests "${lint_packages[@]}"
     need_python linters ruff==0.17.8 mypy==2.5.0 "$rattler"
