@@ -90,7 +90,9 @@ void goOnTop(int signal) {
     struct sigaction action = actionOf(signal);
     auto& [byLayer, count] = hostActions(signal);
     std::span known(byLayer.data(), count);
-    size_t layer = std::ranges::find_if(known, [&](const auto& each) { return each.sa_handler == action.sa_handler; }) - known.begin();
+    size_t layer =
+        std::ranges::find_if(known, [&](const auto& each) { return each.sa_handler == action.sa_handler; }) -
+        known.begin();
     if (isOurs(action) || layer == mostLayers)
         return;
     byLayer[layer] = action;

@@ -1,7 +1,7 @@
 #include "libcuda/core/driver.h"
 
-#include "libcuda/core/memcheck/inspector.h"
 #include "libcuda/core/exit.h"
+#include "libcuda/core/memcheck/inspector.h"
 #include "support/forever.h"
 #include "support/log.h"
 #include "support/settings.h"

@@ -14,7 +14,8 @@ namespace {
 
 std::atomic<bool> started = false;
 
-/// A forked child asks the driver again. Its calls then fail before they reach a lock that a lost thread holds.
+/// A forked child asks the driver again. Its calls then fail before they reach a lock that a lost thread
+/// holds.
 [[gnu::constructor]] void watchForks() {
     pthread_atfork(nullptr, nullptr, [] { started = false; });
 }

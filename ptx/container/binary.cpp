@@ -82,7 +82,8 @@ std::vector<size_t> linksOfObjects(const Elf& binary) {
 }
 
 /// A link's objects register themselves as their constructors run, which is in the order of their fatbins.
-std::map<size_t, Image> linkedImages(const Elf& binary, const Elf::Section& section, std::span<const size_t> links) {
+std::map<size_t, Image> linkedImages(const Elf& binary, const Elf::Section& section,
+                                     std::span<const size_t> links) {
     auto fatbins = fatbinsIn(binary, section);
     std::map<size_t, Image> images;
     for (size_t object = 0; auto [address, fatbin] : fatbins)

@@ -71,7 +71,8 @@ std::vector<FatbinEntry> candidatesIn(std::string_view fatbin, unsigned computeC
         return std::tuple(entry.kind, entry.architectureSpecific, above > 0, std::abs(above),
                           entry.stored.begin());
     });
-    if (auto ptx = std::ranges::find(entries, FatbinEntry::Kind::Ptx, &FatbinEntry::kind); ptx != entries.end())
+    if (auto ptx = std::ranges::find(entries, FatbinEntry::Kind::Ptx, &FatbinEntry::kind);
+        ptx != entries.end())
         return {*ptx};
     std::erase_if(entries, [](const FatbinEntry& entry) { return entry.kind != FatbinEntry::Kind::Cubin; });
     return entries;

@@ -78,10 +78,11 @@ private:
             Linkage linkage = lexer_.accept(".extern") ? Linkage::Extern : Linkage::Internal;
             if (!atDeclaration(lexer_))
                 lexer_.expected("a statement");
-            parseDeclarations(lexer_, linkage, names_, body_.initializedBytes, [&](Declaration variable) -> Declaration& {
-                declare(body_.declarations.emplace_back(std::move(variable)));
-                return body_.declarations.back();
-            });
+            parseDeclarations(lexer_, linkage, names_, body_.initializedBytes,
+                              [&](Declaration variable) -> Declaration& {
+                                  declare(body_.declarations.emplace_back(std::move(variable)));
+                                  return body_.declarations.back();
+                              });
         }
     }
 
@@ -129,7 +130,8 @@ private:
         do {
             Operand operand = parseOperand();
             if (lexer_.accept("|")) {
-                Operand first = std::exchange(operand, {.kind = Operand::Kind::Pair, .position = operand.position});
+                Operand first =
+                    std::exchange(operand, {.kind = Operand::Kind::Pair, .position = operand.position});
                 operand.elements.push_back(std::move(first));
                 operand.elements.push_back(parseOperand());
             }
@@ -228,7 +230,8 @@ private:
         // The stem of a range may itself end in digits, so each split is tried.
         constexpr size_t mostDigits = 10;
         size_t earliest = name.size() - std::min(name.size(), mostDigits);
-        for (size_t split = earliest + (name.substr(earliest).find_last_not_of("0123456789") + 1); split < name.size(); ++split) {
+        for (size_t split = earliest + (name.substr(earliest).find_last_not_of("0123456789") + 1);
+             split < name.size(); ++split) {
             auto found = scope.ranges.find(name.substr(0, split));
             uint32_t index = 0;
             if (found != scope.ranges.end() &&
@@ -282,7 +285,8 @@ void checkSize(const Function& function) {
     for (unsigned char c : function.body)
         ++counts[c];
     checkLimit(function.position, counts[';'], limits::statements, "statements in a function");
-    checkLimit(function.position, counts[','] + counts['|'] + counts['['] + counts['{'] + counts['('] + counts[':'],
+    checkLimit(function.position,
+               counts[','] + counts['|'] + counts['['] + counts['{'] + counts['('] + counts[':'],
                limits::operands, "operands and labels in a function");
 }
 

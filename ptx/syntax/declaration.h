@@ -11,7 +11,8 @@ namespace heddle::ptx {
 bool atDeclaration(const Lexer& lexer);
 
 /// `.space .type a, b[4] = {...};`. `declare` stores each name and says where, before its initialiser is
-/// read, since that may hold the variable's own address. `initializedBytes` is a running total, which has a limit.
+/// read, since that may hold the variable's own address. `initializedBytes` is a running total, which has a
+/// limit.
 void parseDeclarations(Lexer& lexer, Linkage linkage, const Names& names, uint64_t& initializedBytes,
                        const std::function<Declaration&(Declaration)>& declare);
 

@@ -95,7 +95,8 @@ private:
         if (byte)
             bits = (bits >> 8 * *byte) & 0xff;
         uint64_t end = offset + variable_.type.bytes();
-        checkLimit(lexer_.peek().position, earlierBytes_ + end, limits::initializerBytes, "bytes of initialisers");
+        checkLimit(lexer_.peek().position, earlierBytes_ + end, limits::initializerBytes,
+                   "bytes of initialisers");
         if (variable_.initialBytes.size() < end)
             variable_.initialBytes.resize(end);
         std::memcpy(&variable_.initialBytes[offset], &bits, std::min<size_t>(end - offset, sizeof bits));

@@ -51,10 +51,10 @@ public:
     }
 
     void step() {
-        constexpr std::array steps{&Stay::allocate,   &Stay::free,       &Stay::addStream, &Stay::dropStream,
-                                   &Stay::moveStream, &Stay::addModule,  &Stay::dropModule, &Stay::add,
-                                   &Stay::add,        &Stay::runGraph,   &Stay::fill,      &Stay::write,
-                                   &Stay::copy,       &Stay::callHost,   &Stay::checkOne,  &Stay::fail};
+        constexpr std::array steps{&Stay::allocate,   &Stay::free,      &Stay::addStream,  &Stay::dropStream,
+                                   &Stay::moveStream, &Stay::addModule, &Stay::dropModule, &Stay::add,
+                                   &Stay::add,        &Stay::runGraph,  &Stay::fill,       &Stay::write,
+                                   &Stay::copy,       &Stay::callHost,  &Stay::checkOne,   &Stay::fail};
         (this->*any(steps))();
     }
 
@@ -89,7 +89,8 @@ private:
     }
 
     void allocate() {
-        Buffer& buffer = buffers_.emplace_back(Buffer{static_cast<Kind>(below(static_cast<size_t>(Kind::Count)))});
+        Buffer& buffer =
+            buffers_.emplace_back(Buffer{static_cast<Kind>(below(static_cast<size_t>(Kind::Count)))});
         size_t bytes = bufferBytes << below(10);
         void* pointer = nullptr;
         if (buffer.kind == Kind::Device)
@@ -261,7 +262,8 @@ TEST(Crowd, GetsTheRightResults) {
     unsigned stays = (onCpuDevice() ? 20 : 4) * (isFullRun() ? 10 : 1);
 
     must(cuInit(0));
-    CUlibrary library = get(cuLibraryLoadData, moduleText().c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+    CUlibrary library =
+        get(cuLibraryLoadData, moduleText().c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
     CUkernel common = get(cuLibraryGetKernel, library, "add");
     {
         std::vector<std::jthread> threads(threadCount);

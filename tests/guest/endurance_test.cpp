@@ -14,7 +14,9 @@ struct Footprint {
 };
 
 Footprint footprint() {
-    auto entries = [](const char* folder) { return std::ranges::distance(std::filesystem::directory_iterator(folder)); };
+    auto entries = [](const char* folder) {
+        return std::ranges::distance(std::filesystem::directory_iterator(folder));
+    };
     int64_t pages = 0;
     int64_t residentPages = 0;
     std::ifstream("/proc/self/statm") >> pages >> residentPages;
@@ -32,7 +34,6 @@ void expectFlat(unsigned rounds, const std::function<void()>& round) {
         round();
     Footprint after = footprint();
 
-    std::printf("heap %+ld, resident %+ld\n", after.heapBytes - before.heapBytes, after.residentBytes - before.residentBytes);
     // The least leak, of 32 bytes a time, passes this after 8,192 times.
     EXPECT_LT(after.heapBytes - before.heapBytes, 256 << 10);
     EXPECT_LT(after.residentBytes - before.residentBytes, 4 << 20);

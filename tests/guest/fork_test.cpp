@@ -6,7 +6,7 @@
 
 #include <latch>
 
-extern "C" void** __cudaRegisterFatBinary(void*);   // NOLINT(bugprone-reserved-identifier)
+extern "C" void** __cudaRegisterFatBinary(void*);  // NOLINT(bugprone-reserved-identifier)
 extern "C" void __cudaUnregisterFatBinary(void**); // NOLINT(bugprone-reserved-identifier)
 
 namespace {
@@ -24,12 +24,13 @@ bool childSurvives(const std::function<void()>& body) {
 void expectRefusals(CUstream stream) {
     CUdeviceptr address = 0;
     CUlogIterator iterator = 0;
-    for (CUresult result : {cuInit(0), cuMemAlloc(&address, 4), cuStreamSynchronize(stream), cuCtxSynchronize(),
-                            cuDevicePrimaryCtxRelease(0), cuLogsCurrent(&iterator, 0)})
+    for (CUresult result : {cuInit(0), cuMemAlloc(&address, 4), cuStreamSynchronize(stream),
+                            cuCtxSynchronize(), cuDevicePrimaryCtxRelease(0), cuLogsCurrent(&iterator, 0)})
         CHECK(result == CUDA_ERROR_NOT_INITIALIZED);
 
     void* pointer = nullptr;
-    for (cudaError_t result : {cudaMalloc(&pointer, 4), cudaSetDevice(0), cudaDeviceSynchronize(), cudaDeviceReset()})
+    for (cudaError_t result :
+         {cudaMalloc(&pointer, 4), cudaSetDevice(0), cudaDeviceSynchronize(), cudaDeviceReset()})
         CHECK(result == cudaErrorInitializationError);
 
     CHECK(getOf(cuGetErrorName, CUDA_ERROR_NOT_INITIALIZED) == std::string("CUDA_ERROR_NOT_INITIALIZED"));

@@ -163,7 +163,8 @@ bool works(void* llvm) {
         return reinterpret_cast<void* (*)(const void*)>(dlsym(llvm, name))(argument);
     };
     void* module = call("LLVMModuleCreateWithName", "mine");
-    std::unique_ptr<char, void (*)(void*)> text(static_cast<char*>(call("LLVMPrintModuleToString", module)), free);
+    std::unique_ptr<char, void (*)(void*)> text(static_cast<char*>(call("LLVMPrintModuleToString", module)),
+                                                free);
     call("LLVMDisposeModule", module);
     return std::string_view(text.get()).starts_with("; ModuleID = 'mine'");
 }
