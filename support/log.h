@@ -19,14 +19,14 @@ bool enabled(std::string_view topic);
 /// Tells the user something that they need to know, whatever HEDDLE_LOG says.
 template <class... Args>
 void report(fmt::format_string<Args...> pattern, const Args&... arguments) {
-    write(format<Args...>(pattern, arguments...));
+    write(heddle::format<Args...>(pattern, arguments...));
 }
 
 /// Writes a line only if HEDDLE_LOG names the topic.
 template <class... Args>
 void detail(std::string_view topic, fmt::format_string<Args...> pattern, const Args&... arguments) {
     if (enabled(topic))
-        write(format("[{}] {}", topic, format<Args...>(pattern, arguments...)));
+        write(format("[{}] {}", topic, heddle::format<Args...>(pattern, arguments...)));
 }
 
 } // namespace heddle::log

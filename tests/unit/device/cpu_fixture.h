@@ -8,7 +8,8 @@ namespace heddle::test {
 
 /// A CPU device of its own, with a given number of workers.
 struct Cpu {
-    explicit Cpu(unsigned workers = 1) : device(std::move(device::cpu::openDevices(1, workers).front())) {}
+    explicit Cpu(unsigned workers = 1)
+        : device(std::move(device::cpu::openDevices(1, workers, 50).front())) {}
 
     template <Steps* Next>
     static device::cpu::CpuKernel kernel(bool polls = false) {

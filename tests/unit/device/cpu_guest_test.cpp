@@ -164,7 +164,7 @@ TEST(CpuGuest, LoadedKernelsAreDistinctAndHoldNoDescriptors) {
     abi::CompiledKernel code = compiled(*cpu.device, "number");
     auto before = descriptors();
     std::vector<std::unique_ptr<device::Kernel>> kernels;
-    std::set<abi::WarpEntry*> entries;
+    std::set<device::cpu::CpuKernel::Entry> entries;
     for (int i = 0; i < 20; ++i) {
         kernels.push_back(cpu.device->load(code));
         entries.insert(static_cast<device::cpu::CpuKernel&>(*kernels.back()).entry());
