@@ -6,11 +6,16 @@ namespace heddle::device::cpu {
 
 class CpuQueue;
 
+/// A stack that is linked through its queues, each of which can be in only one.
+struct Queues {
+    CpuQueue* top = nullptr;
+};
+
 /// One point in a queue's work. It changes only under the pool's lock.
 struct Mark {
     std::atomic<bool> reached = false;
     std::chrono::steady_clock::time_point time;
-    std::vector<CpuQueue*> waitingQueues;
+    Queues waitingQueues;
     std::condition_variable waitingThreads;
 
     /// The caller does not hold the lock.

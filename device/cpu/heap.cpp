@@ -94,8 +94,9 @@ Address Heap::Arenas::take(uint64_t bytes) {
     if (fit == gapsBySize_.end()) {
         Pages arena(std::max(bytes, arenaBytes), {.huge = huge_});
         auto start = reinterpret_cast<Address>(arena.data());
-        insert(start, {arena.size(), false});
+        uint64_t size = arena.size();
         arenas_.emplace(start, Arena{std::move(arena), std::nullopt});
+        insert(start, {size, false});
         fit = gapsBySize_.lower_bound({bytes, 0});
     }
 
@@ -120,7 +121,11 @@ void Heap::Arenas::give(Address address, uint64_t bytes) {
             erase(before);
         }
     }
-    insert(address, {bytes, true});
+    try {
+        insert(address, {bytes, true});
+    } catch (
+        const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the range is lost, but destructors go on
+    }
 }
 
 void Heap::Arenas::trim() {

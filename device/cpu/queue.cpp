@@ -16,11 +16,17 @@ constexpr size_t hostFunctionStackBytes = size_t{8} << 20;
 
 } // namespace
 
+CpuQueue::CpuQueue(WorkerPool& pool, Priority priority) : pool_(pool), priority_(priority) {
+    WorkerPool::Lock held = pool_.lock();
+    pool_.addQueue();
+}
+
 CpuQueue::~CpuQueue() {
     WorkerPool::Lock held = pool_.lock();
     closing_ = true;
     changed_.notify_all();
     changed_.wait(held, [&] { return closed(); });
+    pool_.removeQueue();
 }
 
 void CpuQueue::copy(const Copy& copy) {
@@ -70,6 +76,7 @@ void CpuQueue::lend(const Borrower& borrower) {
 
 void CpuQueue::record(Event& event) {
     WorkerPool::Lock held = pool_.lock();
+    blank(); // once the event is renewed, its signal must follow
     submit<Signal>(Signal{static_cast<CpuEvent&>(event).renew()});
 }
 
@@ -121,15 +128,16 @@ void CpuQueue::submit(Arguments&&... arguments) {
         advance();
 }
 
+CpuQueue* CpuQueue::takeFrom(Queues& queues) {
+    return queues.top ? std::exchange(queues.top, queues.top->below_) : nullptr;
+}
+
 /// Starts this queue's first command, and all that can follow at once, here and in queues that wait for it.
 void CpuQueue::advance() {
     Queues unblocked;
     startCommands(unblocked);
-    while (!unblocked.empty()) {
-        CpuQueue* queue = unblocked.back();
-        unblocked.pop_back();
+    while (CpuQueue* queue = takeFrom(unblocked))
         queue->startCommands(unblocked);
-    }
 }
 
 void CpuQueue::startCommands(Queues& unblocked) {
@@ -184,7 +192,7 @@ bool CpuQueue::start(Call& call) {
 bool CpuQueue::start(Await& await) {
     if (await.mark->reached)
         return true;
-    await.mark->waitingQueues.push_back(this);
+    join(await.mark->waitingQueues);
     return false;
 }
 
@@ -193,8 +201,8 @@ bool CpuQueue::start(Signal& signal, Queues& unblocked) {
     mark.time = std::chrono::steady_clock::now();
     mark.reached = true;
     mark.waitingThreads.notify_all();
-    unblocked.insert(unblocked.end(), mark.waitingQueues.begin(), mark.waitingQueues.end());
-    mark.waitingQueues.clear();
+    while (CpuQueue* queue = takeFrom(mark.waitingQueues))
+        queue->join(unblocked);
     return true;
 }
 

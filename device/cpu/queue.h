@@ -8,14 +8,15 @@
 #include "device/thread.h"
 
 #include <list>
+#include <utility>
 
 namespace heddle::device::cpu {
 
 /// A list of commands, of which only the first has started. It has no thread of its own for them: whoever
-/// ends one command starts the next, under the pool's lock.
+/// ends one command starts the next, under the pool's lock. That allocates nothing, and so cannot fail.
 class CpuQueue final : public Queue, private Job::Owner {
 public:
-    CpuQueue(WorkerPool& pool, Priority priority) : pool_(pool), priority_(priority) {}
+    CpuQueue(WorkerPool& pool, Priority priority);
     ~CpuQueue() override;
 
     void copy(const Copy& copy) override;
@@ -51,12 +52,14 @@ private:
         std::variant<std::monostate, Grid, Chain, Transfer, Lending, Call, Signal, Await> action;
         std::vector<abi::LaunchHeader> arguments; ///< a Grid's header, then its parameters
     };
-    using Queues = std::vector<CpuQueue*>;
 
     WorkerPool::Lock lockWithRoom();
     Command& blank();
     template <class Action, class... Arguments>
     void submit(Arguments&&... arguments);
+
+    void join(Queues& queues) { below_ = std::exchange(queues.top, this); }
+    static CpuQueue* takeFrom(Queues& queues);
 
     void advance();
     void startCommands(Queues& unblocked);
@@ -79,6 +82,7 @@ private:
     std::list<Command> commands_;
     std::list<Command> spare_; ///< ended commands, so that a steady flow of them allocates nothing
     CpuEvent drained_{pool_};
+    CpuQueue* below_ = nullptr; ///< in Queues
     Call* dueCall_ = nullptr;
     bool closing_ = false;
     std::condition_variable changed_; ///< a call is due, or the queue has closed

@@ -3,6 +3,8 @@
 #include "device/cpu/worker.h"
 #include "support/parallel.h"
 
+#include <bit>
+
 namespace heddle::device::cpu {
 
 WorkerPool::WorkerPool(unsigned workers) : size_(workers), cores_(usableCores()) {
@@ -35,6 +37,11 @@ WorkerPool::Lock WorkerPool::lock() {
     if (!lockSpinner_.spin([&] { return held.try_lock(); }))
         held.lock();
     return held;
+}
+
+void WorkerPool::addQueue() {
+    jobs_.reserve(std::bit_ceil(queues_ + 1 + size_));
+    ++queues_;
 }
 
 void WorkerPool::post(Job& job, Job::Owner& owner, Priority priority) {

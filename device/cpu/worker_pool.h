@@ -26,6 +26,10 @@ public:
     /// For host threads that wait for work to end.
     Spinner& hostSpinner() { return hostSpinner_; }
 
+    /// The caller holds the lock. The pool keeps room for a job from each queue and each worker.
+    void addQueue();
+    void removeQueue() { --queues_; }
+
     /// The caller holds the lock. The job must have a piece.
     void post(Job& job, Job::Owner& owner, Priority priority);
     /// For a worker that wants help with a job. It must release the job, and does not hold the lock.
@@ -53,6 +57,7 @@ private:
 
     std::mutex mutex_;
     std::vector<Job*> jobs_; ///< oldest first
+    size_t queues_ = 0;
     bool closing_ = false;
     bool callerIsFree_ = false; ///< the lock's holder is a worker that is about to look for a job
 

@@ -1,14 +1,18 @@
+// HIP's callback thread needs the dynamic loader's lock for its first call, and freeing memory can wait for
+// that call. dlopen and dlclose hold the lock while a library's constructors and destructors run, and those
+// may free.
 #pragma once
 
 #include "device/device.h"
 
 namespace heddle::device::hip {
 
-/// Has HIP's callback thread make its first call, once in a process.
-///
-/// That call needs the dynamic loader's lock, and freeing memory can wait for it. So if it came while dlclose
-/// unloads a library's kernels, the process would hang.
-void primeCallbackThread(Queue& queue);
+/// Has the thread make its first call, once in a process: now if the loader's lock is free, else as soon as
+/// it is.
+void primeCallbackThread(Device& device);
+
+/// Frees something at once, or else after that call.
+void oncePrimed(std::function<void()> release);
 
 /// Whether it is running or ready to run. It tidies up after work that a synchronisation has already seen
 /// end.

@@ -166,9 +166,8 @@ std::unique_ptr<Kernel> HipDevice::load(abi::CompiledKernel code) {
 }
 
 std::unique_ptr<Queue> HipDevice::createQueue(Priority priority) {
-    auto queue = std::make_unique<HipQueue>(gpu_, streams_, priority);
-    primeCallbackThread(*queue);
-    return queue;
+    primeCallbackThread(*this);
+    return std::make_unique<HipQueue>(gpu_, streams_, priority);
 }
 
 std::unique_ptr<Event> HipDevice::createEvent(bool timed) {

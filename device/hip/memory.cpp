@@ -1,5 +1,6 @@
 #include "device/hip/memory.h"
 
+#include "device/hip/callback_thread.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -64,7 +65,7 @@ std::unique_ptr<Memory> HipMemory::openExternal(const Gpu& gpu, int descriptor, 
 
 HipMemory::~HipMemory() {
     if (void* pointer = host_ ? host_ : device_)
-        release_.attempt(pointer);
+        oncePrimed([&release = release_, pointer] { release.attempt(pointer); });
 }
 
 } // namespace heddle::device::hip

@@ -99,15 +99,22 @@ FreeBlocks::Found FreeBlocks::take(Address start, uint64_t bytes) {
 
 void FreeBlocks::insert(Address address, const Block& block) {
     blocks_.emplace(address, block);
-    Lane& lane = lanes_[block.stream()];
-    lane.bySize.emplace(block.bytes, address);
-    if (block.release)
-        lane.byAge.emplace(block.release->serial(), address);
+    try {
+        Lane& lane = lanes_[block.stream()];
+        lane.bySize.emplace(block.bytes, address);
+        if (block.release)
+            lane.byAge.emplace(block.release->serial(), address);
+    } catch (const std::bad_alloc&) {
+        extract(address); // the block is lost, but the indices agree
+        throw;
+    }
 }
 
 FreeBlocks::Block FreeBlocks::extract(Address address) {
     Block block = std::move(blocks_.extract(address).mapped());
     auto lane = lanes_.find(block.stream());
+    if (lane == lanes_.end())
+        return block;
     lane->second.bySize.erase({block.bytes, address});
     if (block.release)
         lane->second.byAge.erase({block.release->serial(), address});

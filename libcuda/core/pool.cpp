@@ -112,8 +112,8 @@ bool Pool::grow(uint64_t bytes) {
     }
     Address start = memory->address();
     chunks_.try_emplace(start, std::move(memory), addressSpace().claim(start, bytes));
-    free_.add(start, {bytes, start, nullptr});
     reserved_.add(bytes);
+    free_.add(start, {bytes, start, nullptr});
     return true;
 }
 

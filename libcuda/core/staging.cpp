@@ -22,11 +22,15 @@ bool Staging::upload(Stream& stream, const device::Copy& copy) {
     device::Copy staged = copy;
     staged.from = buffer->memory->address();
     staged.fromPitch = copy.rowBytes;
-    stream.submit(staged);
-    stream.submit(EventRecord{buffer->emptied.get()});
-
-    std::scoped_lock lock(mutex_);
-    buffers_.push_back(std::move(*buffer));
+    try {
+        stream.submit(staged);
+        stream.submit(EventRecord{buffer->emptied.get()});
+        std::scoped_lock lock(mutex_);
+        buffers_.push_back(std::move(*buffer));
+    } catch (...) {
+        stream.synchronize(); // the copy may be in the queue, and its buffer is about to go
+        throw;
+    }
     return true;
 }
 

@@ -33,7 +33,9 @@ bool isPrivate(const struct stat& status) {
 std::string prepare(const fs::path& folder) {
     // It is private from the start, whatever the umask, since another process may look at any moment.
     std::error_code error;
-    fs::create_directories((folder / "").parent_path().parent_path(), error);
+    fs::create_directories(fs::absolute(folder / "").parent_path().parent_path(), error);
+    if (error)
+        return error.message();
     struct stat status{};
     if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || stat(folder.c_str(), &status) != 0)
         return std::generic_category().message(errno);

@@ -113,12 +113,25 @@ Value* divideThroughDoubles(Lanes& lanes, Instruction::BinaryOps operation, Valu
                : ir.CreateSub(a, ir.CreateMul(quotient, b));
 }
 
+/// Where x86 has no rotation, LLVM 22 builds one from a shift by the width less the amount. That is undefined
+/// in a lane whose amount it later finds to be zero, so those lanes take their result from elsewhere.
+Value* mendRotation(IRBuilder<>& ir, CallInst& shift) {
+    Value* amount = ir.CreateAnd(shift.getArgOperand(2), shift.getType()->getScalarSizeInBits() - 1);
+    return ir.CreateSelect(ir.CreateIsNull(amount),
+                           shift.getArgOperand(shift.getIntrinsicID() == Intrinsic::fshl ? 0 : 1), &shift);
+}
+
 Value* widenIntrinsic(Lanes& lanes, const IntrinsicInst& call, MutableArrayRef<Value*> operands) {
+    bool mayRotate = is_contained({Intrinsic::fshl, Intrinsic::fshr}, call.getIntrinsicID()) &&
+                     !isa<Constant>(operands[2]);
     for (auto [index, operand] : enumerate(operands))
         if (!isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), index, nullptr))
             operand = lanes.splat(operand);
-    return lanes.ir.CreateIntrinsic(Lanes::vectorOf(call.getType()), call.getIntrinsicID(), operands,
-                                    isa<FPMathOperator>(call) ? call.getFastMathFlags() : FastMathFlags());
+    CallInst* wide =
+        lanes.ir.CreateIntrinsic(Lanes::vectorOf(call.getType()), call.getIntrinsicID(), operands,
+                                 isa<FPMathOperator>(call) ? call.getFastMathFlags() : FastMathFlags());
+    bool hasRotation = lanes.level == Level::V4 && call.getType()->getScalarSizeInBits() >= 32;
+    return mayRotate && !hasRotation ? mendRotation(lanes.ir, *wide) : wide;
 }
 
 } // namespace

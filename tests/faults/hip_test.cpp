@@ -57,11 +57,13 @@ std::set<std::string> failEachCall(Status status, CUresult expected) {
     }
 }
 
-const std::array mainFunctions{"hipMalloc",      "hipHostMalloc",         "hipModuleLoadData",
-                               "hipMemcpyAsync", "hipModuleLaunchKernel", "hipEventRecord"};
+const std::array mainFunctions{"hipHostMalloc", "hipModuleLoadData", "hipMemcpyAsync",
+                               "hipModuleLaunchKernel", "hipEventRecord"};
 
 TEST(Hip, ALackOfMemoryIsCudas) {
-    EXPECT_THAT(failEachCall(Status{2}, CUDA_ERROR_OUT_OF_MEMORY), testing::IsSupersetOf(mainFunctions));
+    std::set<std::string> functions = failEachCall(Status{2}, CUDA_ERROR_OUT_OF_MEMORY);
+    EXPECT_THAT(functions, testing::IsSupersetOf(mainFunctions));
+    EXPECT_FALSE(functions.contains("hipMalloc")) << "it is tried again, once the pools have made room";
 }
 
 TEST(Hip, AnotherErrorNamesTheFunction) {
@@ -69,6 +71,7 @@ TEST(Hip, AnotherErrorNamesTheFunction) {
     std::set<std::string> functions = failEachCall(Status{719}, CUDA_ERROR_LAUNCH_FAILED);
     std::string messages = testing::internal::GetCapturedStderr();
     EXPECT_THAT(functions, testing::IsSupersetOf(mainFunctions));
+    EXPECT_TRUE(functions.contains("hipMalloc"));
     for (const std::string& function : functions)
         EXPECT_THAT(messages, testing::HasSubstr(function + " failed with hipErrorLaunchFailure"));
 }

@@ -55,7 +55,7 @@ class Limits(CommandTest):
 
     def assert_check_refuses(self, binary: bytes, message: str) -> None:
         (self.folder / "input.so").write_bytes(binary)
-        result = self.execute(*CAPS, HEDDLE, "check", "input.so", status=2)
+        result = self.execute(*CAPS, HEDDLE, "check", "input.so", status=1)
         self.assertIn(message, result.stdout + result.stderr)
 
 

@@ -35,7 +35,7 @@ function(sources_of list target pattern)
 endfunction()
 
 sources_of(sources heddle_ptx "^(container/|isa/|syntax/|error|layout|linker|module)")
-instrument(readers SOURCES ${sources} support/text.cpp OPTIONS -O1)
+instrument(readers SOURCES ${sources} support/file.cpp support/text.cpp OPTIONS -O1)
 
 # Lowering's time is spent in LLVM, and its build's time in LLVM's headers, which are therefore read once.
 instrument(header SOURCES ptx/lower/emitter.h OPTIONS -x c++-header -fpch-instantiate-templates)
@@ -45,7 +45,7 @@ instrument(lower SOURCES ${sources} OPTIONS -DHEDDLE_LIBRARY_BITCODE="${bitcode}
 sources_of(sources heddle-compiler "^lower/")
 instrument(lower SOURCES ${sources} tests/fuzz/lower.cpp OPTIONS -include-pch ${header} DEPENDS ${header})
 
-instrument(mutator SOURCES tests/fuzz/mutator.cpp OPTIONS -O1 -fno-sanitize=fuzzer)
+instrument(mutator SOURCES tests/fuzz/mutator.cpp OPTIONS -O1)
 instrument(ptx SOURCES tests/fuzz/ptx.cpp OPTIONS -O1)
 instrument(fatbin SOURCES tests/fuzz/fatbin.cpp OPTIONS -O1)
 instrument(elf SOURCES tests/fuzz/elf.cpp cli/inputs/dynamic.cpp OPTIONS -O1)

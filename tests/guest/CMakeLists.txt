@@ -11,6 +11,7 @@ heddle_gtest(guest_load_test SOURCES crowd_test.cpp endurance_test.cpp USES gues
 heddle_device_test(guest.load COMMAND $<TARGET_FILE:guest_load_test> DEVICES cpu gfx1100)
 
 heddle_gtest(guest_nvtx_test SOURCES nvtx_test.cpp USES cuda_headers nvToolsExt heddle_support)
+target_compile_definitions(guest_nvtx_test PRIVATE NVTX_NO_IMPL)
 heddle_test(guest.nvtx COMMAND guest_nvtx_test)
 
 # A host that knows nothing of CUDA, and a library for it with NVIDIA's runtime inside, or with ours.

@@ -36,7 +36,10 @@ struct Resident {
     }
     Resident(const Resident&) = delete;
     Resident& operator=(const Resident&) = delete;
-    ~Resident() { cudaFree(memory); }
+    ~Resident() {
+        if (cudaStreamQuery(nullptr) != cudaErrorNotReady) // CUDA's free would wait for an endless kernel
+            cudaFree(memory);
+    }
 
     void* memory = nullptr;
 } resident; // NOLINT(bugprone-throwing-static-initialization)

@@ -70,6 +70,14 @@ TEST_F(Pitfall, ShufflesUseFiveBitsOfTheLaneOperand) {
     expectByThread(shuffle("idx", 31), [](unsigned t) { return t / 32 * 32 + 3; });
 }
 
+TEST_F(Pitfall, ARotationByWholeTurnsChangesNothing) {
+    constexpr uint32_t word = 0x12345678;
+    expectByThread("shf.l.wrap.b32 d, 0x12345678, 0x12345678, thread;",
+                   [](unsigned t) { return std::rotl(word, static_cast<int>(t)); });
+    expectByThread("shf.r.wrap.b32 d, 0x12345678, 0x12345678, thread;",
+                   [](unsigned t) { return std::rotr(word, static_cast<int>(t)); });
+}
+
 TEST_F(Pitfall, VotesSeeOnlyTheirMembers) {
     // All of the lower half says yes, and none of the upper.
     std::string halves = "setp.lt.u32 p, lane, 16; selp.b32 c, 0xffff, 0xffff0000, p;";

@@ -61,3 +61,7 @@ heddle_cuda_program(path_tracer ${PROJECT_SOURCE_DIR}/examples/path_tracer.cu)
 heddle_device_test(example.path_tracer
     COMMAND $<TARGET_FILE:heddle> run ${CMAKE_CURRENT_BINARY_DIR}/path_tracer /dev/null 60 4)
 heddle_compile_test(path_tracer $<TARGET_PROPERTY:path_tracer_program,PTX>)
+
+# This program overflows its stack on purpose, and that must be the one fault.
+set_tests_properties(memcheck.recursion PROPERTIES PASS_REGULAR_EXPRESSION
+    "^heddle: kernel recurseTo[^\n]* ran out of stack[^\n]*\n[0-9]+ checks held, 0 did not\nheddle: the memory check found faults\n$")
