@@ -34,8 +34,7 @@ int compile(const fs::path& input, const std::string& target, const fs::path& ou
         writeOutput(output, ptx::compileModule(module, chosen));
         return EXIT_SUCCESS;
     } catch (const ptx::Error& error) {
-        const char* separator = error.position().line == 0 ? ": " : ":";
-        std::fprintf(stderr, "%s\n", printable(input.string() + separator + error.what()).c_str());
+        std::fprintf(stderr, "%s\n", printable(error.in(input.native())).c_str());
         return EXIT_FAILURE;
     }
 }

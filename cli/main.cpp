@@ -137,7 +137,10 @@ int dispatch(std::span<char* const> words) {
 
 int main(int argc, char** argv) {
     try {
-        return heddle::cli::dispatch({argv, static_cast<size_t>(argc)});
+        int status = heddle::cli::dispatch({argv, static_cast<size_t>(argc)});
+        if (std::fflush(stdout) != 0 || std::ferror(stdout))
+            throw std::system_error(errno, std::generic_category(), "cannot write the output");
+        return status;
     } catch (const std::exception& error) {
         heddle::log::write(error.what());
         return EXIT_FAILURE;

@@ -39,9 +39,7 @@ class Source {
 public:
     Source(const Input& input, const ptx::Image& image) : input_(input), image_(image) {}
 
-    std::string describe(const ptx::Error& error) const {
-        return input_.path.string() + (error.position().line == 0 ? ": " : ":") + error.what();
-    }
+    std::string describe(const ptx::Error& error) const { return error.in(input_.path.native()); }
     ptx::Module read() const { return ptx::Module(ptx::extractPtx(image_, settings().computeCapability)); }
 
     void expectUses(size_t uses) { usesLeft_ = uses; }

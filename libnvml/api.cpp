@@ -45,8 +45,18 @@ constexpr ErrorText errorTexts[] = {
     {NVML_ERROR_RESET_REQUIRED, "GPU requires restart"},
     {NVML_ERROR_OPERATING_SYSTEM, "The operating system has blocked the request."},
     {NVML_ERROR_LIB_RM_VERSION_MISMATCH, "RM has detected an NVML/RM version mismatch."},
+    {NVML_ERROR_IN_USE, "In use"},
     {NVML_ERROR_MEMORY, "Insufficient Memory"},
+    {NVML_ERROR_NO_DATA, "No data"},
+    {NVML_ERROR_VGPU_ECC_NOT_SUPPORTED, "Not supported by a virtual GPU with ECC"},
+    {NVML_ERROR_INSUFFICIENT_RESOURCES, "Insufficient resources"},
+    {NVML_ERROR_FREQ_NOT_SUPPORTED, "Frequency not supported"},
     {NVML_ERROR_ARGUMENT_VERSION_MISMATCH, "Argument version mismatch"},
+    {NVML_ERROR_DEPRECATED, "Deprecated"},
+    {NVML_ERROR_NOT_READY, "Not ready"},
+    {NVML_ERROR_GPU_NOT_FOUND, "No GPU was found"},
+    {NVML_ERROR_INVALID_STATE, "Invalid state"},
+    {NVML_ERROR_RESET_TYPE_NOT_SUPPORTED, "Reset type not supported"},
 };
 
 nvmlDevice_t handleOf(const Description& device) {

@@ -21,7 +21,7 @@ std::optional<LinkInput> formOf(std::string_view bytes) {
         bool cubin = bytes.size() > machine && static_cast<unsigned char>(bytes[machine]) == EM_CUDA;
         return cubin ? LinkInput::Cubin : LinkInput::Object;
     }
-    if (bytes.starts_with("\x50\xed\x55\xba"))
+    if (bytes.starts_with(ptx::fatbinSignature))
         return LinkInput::Fatbin;
     if (bytes.starts_with("!<arch>") || bytes.starts_with("!<thin>"))
         return LinkInput::Library;
@@ -80,7 +80,7 @@ LinkResult LinkJob::add(LinkInput type, std::string_view bytes, const char* name
             return passOn(*form, bytes, name);
         return fail(error.kind() == NoPtx || error.kind() == InvalidImage ? LinkResult::InvalidInput
                                                                           : LinkResult::PtxCompile,
-                    format("{}:{}{}", label, error.position().line == 0 ? " " : "", error.what()));
+                    error.in(label));
     }
 }
 

@@ -1,13 +1,14 @@
 #include "libnvrtc/original.h"
 
 #include "libnvrtc/protocol.h"
+#include "support/loader_cache.h"
 #include "support/log.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <span>
 #include <vector>
 
@@ -52,11 +53,7 @@ std::vector<fs::path> candidatesFor(const std::string& soname) {
     for (const std::string& object : loadedObjects())
         for (const fs::path& folder : searchPathOf(object))
             candidates.push_back(folder / soname);
-    // Each of the cache's formats holds its paths as C strings.
-    std::ifstream cache("/etc/ld.so.cache");
-    for (std::string text; std::getline(cache, text, '\0');)
-        if (text.starts_with('/') && text.ends_with('/' + soname))
-            candidates.emplace_back(text);
+    std::ranges::copy(listedByLdconfig(soname), std::back_inserter(candidates));
     return candidates;
 }
 

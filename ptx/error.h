@@ -30,6 +30,10 @@ public:
     Position position() const { return position_; }
     /// what() without the position.
     const char* reason() const { return what() + reasonOffset_; }
+    /// `FILE:LINE:COLUMN: reason`.
+    std::string in(std::string_view file) const;
+    /// `PTX line LINE, column COLUMN: reason`.
+    std::string inWords() const;
 
 private:
     Kind kind_;

@@ -1,7 +1,7 @@
 #include "cli/check/calls.h"
 
 #include "cli/audit/audit.h"
-#include "ptx/isa/pattern.h"
+#include "support/split.h"
 
 #include <algorithm>
 
@@ -28,8 +28,7 @@ CallCheck::Offer::Offer(const std::filesystem::path& library) : file(File::open(
     ptx::Elf binary(file.bytes());
     std::ranges::copy(Dynamic(binary).exports, std::inserter(exported, exported.end()));
     if (const ptx::Elf::Section* section = binary.find(lackingSection))
-        std::ranges::copy(ptx::split(binary.bytesOf(*section), {"\0", 1}),
-                          std::inserter(lacking, lacking.end()));
+        std::ranges::copy(split(binary.bytesOf(*section), {"\0", 1}), std::inserter(lacking, lacking.end()));
 }
 
 CallCheck::CallCheck(const std::deque<Input>& inputs) {

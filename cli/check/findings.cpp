@@ -35,7 +35,7 @@ void checkLibraries(Findings& findings) {
             problem(findings, Kind::MissingLibrary,
                     "CUDA libraries that Heddle does not replace are not found")
                 .push_back({library.name});
-        else if (findings.input.dynamic.isProgram)
+        else if (findings.input.isLoadedByProgram)
             problem(findings, Kind::MissingLibrary, "libraries are not found").push_back({library.name});
         else // a plug-in may count on its host to have loaded it
             findings.notes.push_back(library.name + " is not found, so it was not checked");
@@ -73,9 +73,7 @@ void checkImage(Findings& findings, const ptx::Image& image) try {
 } catch (const ptx::Error& error) {
     if (error.kind() == ptx::Error::Kind::CompilerFailed)
         throw std::runtime_error(format("cannot check {}: {}", findings.input.path.string(), error.what()));
-    auto [line, column] = error.position();
-    problem(findings, Kind::InvalidCode,
-            line == 0 ? error.reason() : format("PTX line {}, column {}: {}", line, column, error.reason()));
+    problem(findings, Kind::InvalidCode, error.inWords());
 }
 
 void noteWhatIsUnseen(Findings& findings) {
@@ -110,9 +108,10 @@ std::vector<Findings> examine(const std::deque<Input>& inputs) {
         Findings findings{input};
         if (!input.error.empty())
             problem(findings, Kind::Unreadable, input.error);
-        if (!input.isNamed && !usesCuda(input) && input.error.empty())
-            continue;
         checkLibraries(findings);
+        bool failsItsUser = !input.neededBy.empty() && !findings.problems.empty();
+        if (!input.isNamed && !usesCuda(input) && input.error.empty() && !failsItsUser)
+            continue;
         for (auto [library, call] : calls.lackingFor(input))
             problem(findings, Kind::MissingCall, format("it imports calls that Heddle's {} lacks", library))
                 .push_back({std::string(call)});

@@ -24,7 +24,7 @@ bool isDeviceCode(const fs::path& path, std::string_view start) {
 
 bool mayBePtx(std::string_view bytes) {
     std::string_view start = bytes.substr(0, 1 << 16);
-    return start.find(".version") < start.find(".target") && start.find(".target") < start.find('\0');
+    return start.find(".target", start.find(".version")) < start.find('\0');
 }
 
 void read(Input& input) try {
@@ -64,22 +64,26 @@ public:
         }
         for (const fs::path& folder : folders)
             addBelow(folder);
-        for (size_t root = 0, roots = inputs_.size(); root < roots; ++root)
-            addLibraries(inputs_[root]);
+        // A library may rely on the search path of a program that loads it.
+        for (size_t roots = inputs_.size(); bool programs : {true, false})
+            for (size_t root = 0; root < roots; ++root)
+                if (inputs_[root].dynamic.isProgram == programs)
+                    addLibraries(inputs_[root]);
         return std::move(inputs_);
     }
 
 private:
-    /// Null if the file has come before.
-    Input* add(Input fresh) {
+    /// Gives the earlier one if the file has come before.
+    Input& add(Input fresh) {
         std::error_code error;
         fs::path real = fs::canonical(fresh.path, error);
-        if (!seen_.insert(error ? fresh.path : real).second)
-            return nullptr;
-        Input& input = inputs_.emplace_back(std::move(fresh));
+        Input*& seen = seen_[error ? fresh.path : real];
+        if (seen)
+            return *seen;
+        Input& input = *(seen = &inputs_.emplace_back(std::move(fresh)));
         input.wantsKernels = input.isNamed || !isNvidias(input.path.filename().native());
         read(input);
-        return &input;
+        return input;
     }
 
     void addBelow(const fs::path& folder) try {
@@ -109,8 +113,9 @@ private:
              pending.pop_front()) {
             auto& [user, outer] = pending.front();
             const Dynamic& dynamic = user->dynamic;
-            if (dynamic.needed.empty())
+            if (dynamic.needed.empty() || !user->libraries.empty())
                 continue;
+            user->isLoadedByProgram = root.dynamic.isProgram;
             // The kernel resolves links to a program, and the loader none to a library.
             SearchPath search(outer, dynamic.isProgram ? fs::canonical(user->path) : user->path,
                               dynamic.rpath, dynamic.runpath);
@@ -126,14 +131,14 @@ private:
                     path = search.find(name);
                 auto kind = isNvidias(fileName) ? NeededLibrary::Kind::Nvidias : NeededLibrary::Kind::Other;
                 user->libraries.push_back({fileName, kind, path});
-                if (Input* library = path.empty() ? nullptr : add({.path = path, .neededBy = user->path}))
-                    pending.emplace_back(library, search);
+                if (!path.empty())
+                    pending.emplace_back(&add({.path = path, .neededBy = user->path}), search);
             }
         }
     }
 
     std::deque<Input> inputs_;
-    std::set<fs::path> seen_;
+    std::map<fs::path, Input*> seen_;
 };
 
 } // namespace

@@ -22,6 +22,7 @@ struct Input {
     std::filesystem::path path;
     bool isNamed = false;           ///< by the user, and not just found
     std::filesystem::path neededBy; ///< if it was found as a library of another
+    bool isLoadedByProgram = false; ///< or is one, so that all it needs must be found
     /// NVIDIA's libraries hold thousands of kernels, of which a program uses few. So theirs count only if
     /// named.
     bool wantsKernels = true;

@@ -2,13 +2,14 @@
 
 #include "cli/audit/audit.h"
 #include "ptx/container/bytes.h"
-#include "ptx/isa/pattern.h"
 #include "support/file.h"
 #include "support/installation.h"
+#include "support/loader_cache.h"
+#include "support/split.h"
 
 #include <elf.h>
 
-#include <map>
+#include <algorithm>
 
 namespace heddle::cli {
 namespace {
@@ -17,40 +18,13 @@ namespace fs = std::filesystem;
 using ptx::recordAt;
 
 void appendFolders(std::vector<fs::path>& folders, std::string_view list, const fs::path& origin) {
-    for (std::string_view item : ptx::split(list, ":")) {
+    for (std::string_view item : split(list, ":")) {
         std::string folder(item);
         for (std::string_view token : {"$ORIGIN", "${ORIGIN}"})
             if (folder.starts_with(token))
                 folder.replace(0, token.size(), origin.native());
         folders.emplace_back(folder);
     }
-}
-
-/// The libraries for x86-64 that ldconfig has listed, by name.
-std::map<std::string, fs::path, std::less<>> readLoaderCache() try {
-    struct Header {
-        char magic[20];
-        uint32_t entries;
-        char rest[24];
-    };
-    struct Entry {
-        uint32_t kind, name, path, unused; // the strings' offsets count from the header
-        uint64_t capabilities;
-    };
-    constexpr uint32_t hostLibrary = 0x303;
-
-    std::string file = File::open("/etc/ld.so.cache").read();
-    std::string_view cache = std::string_view(file).substr(file.find("glibc-ld.so.cache1.1"));
-    auto textAt = [&](size_t offset) { return cache.substr(offset, cache.find('\0', offset) - offset); };
-    std::map<std::string, fs::path, std::less<>> libraries;
-    for (size_t index = 0; index < recordAt<Header>(cache, 0).entries; ++index) {
-        auto entry = recordAt<Entry>(cache, sizeof(Header) + index * sizeof(Entry));
-        if (entry.kind == hostLibrary)
-            libraries.emplace(textAt(entry.name), textAt(entry.path));
-    }
-    return libraries;
-} catch (const std::exception&) {
-    return {}; // the loader does without it too
 }
 
 bool isLoadable(const fs::path& file) try {
@@ -110,9 +84,7 @@ fs::path SearchPath::find(std::string_view name) const {
     candidates.reserve(folders_.size());
     for (const fs::path& folder : folders_)
         candidates.push_back(folder / name);
-    static const auto cache = readLoaderCache();
-    if (auto listed = cache.find(name); listed != cache.end())
-        candidates.push_back(listed->second);
+    std::ranges::copy(listedByLdconfig(name), std::back_inserter(candidates));
     for (fs::path folder :
          {"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"})
         candidates.push_back(folder / name);

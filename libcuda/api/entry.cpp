@@ -33,8 +33,8 @@ CUresult explainFailure(const Call& call) {
     } catch (const Unsupported& error) {
         return reported(call, CUDA_ERROR_NOT_SUPPORTED, error.what());
     } catch (const ptx::Error& error) {
-        log::report("{}: {}", call.name, describe(error));
-        addToErrorLog(call.name, describe(error));
+        log::report("{}: {}", call.name, error.inWords());
+        addToErrorLog(call.name, error.inWords());
         return codeFor(error);
     } catch (const device::Error& error) {
         if (error.kind() == device::Error::Kind::ShuttingDown)

@@ -62,7 +62,7 @@ void JitReport::record(const std::function<void()>& step) {
         step();
         finish("");
     } catch (const ptx::Error& error) {
-        finish(describe(error));
+        finish(error.inWords());
         throw;
     }
 }

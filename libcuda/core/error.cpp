@@ -58,9 +58,4 @@ bool isRoutine(const device::Error& error) {
            error.kind() == device::Error::Kind::ShuttingDown;
 }
 
-std::string describe(const ptx::Error& error) {
-    auto [line, column] = error.position();
-    return line == 0 ? error.reason() : format("PTX line {}, column {}: {}", line, column, error.reason());
-}
-
 } // namespace heddle::cuda

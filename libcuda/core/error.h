@@ -52,7 +52,4 @@ CUresult codeFor(const ptx::Error& error);
 /// Whether the code says it all, so that the user need not be told more.
 bool isRoutine(const device::Error& error);
 
-/// The error's reason, after its PTX line and column if it has them.
-std::string describe(const ptx::Error& error);
-
 } // namespace heddle::cuda

@@ -3,6 +3,7 @@
 #include "libcuda/core/backlog.h"
 #include "libcuda/core/context.h"
 #include "libcuda/core/driver.h"
+#include "libcuda/core/memcheck/ledger.h"
 #include "support/forever.h"
 #include "support/log.h"
 
@@ -23,7 +24,13 @@ bool workEndsSoon() try {
     auto finish = std::make_shared<std::packaged_task<void()>>(Context::finishAll);
     std::future<void> finished = finish->get_future();
     waiter->add([finish] { (*finish)(); });
-    return finished.wait_for(patience) == std::future_status::ready;
+    if (finished.wait_for(patience) == std::future_status::ready)
+        return true;
+    if (!memcheck::isOn())
+        return false;
+    log::write("the exit waits for kernels that are still being checked");
+    finished.wait();
+    return true;
 } catch (const std::exception&) {
     return false;
 }

@@ -48,7 +48,7 @@ const KernelCode::Loaded* KernelCode::compile(abi::CpuForm form, uint32_t stackL
         return &versions_.front();
     } catch (const ptx::Error& error) {
         log::report("cannot compile kernel {} for {}: {}", demangle(source_.name), target.processor,
-                    describe(error));
+                    error.inWords());
         failure_ = codeFor(error);
         return nullptr;
     } catch (const device::Error& error) {

@@ -59,8 +59,10 @@ VariableBlock::VariableBlock(const ptx::Module& module, Device& device, Allocati
         addresses_[index] = alignUp(next, variables_[index].alignment);
         next = addresses_[index] + memcheck::withRedZone(variables_[index].size);
         if (memcheck::isOn())
-            memcheck::ledger().addPart({addresses_[index], variables_[index].size,
-                                        "the variable " + demangle(variables_[index].name)});
+            memcheck::ledger().addPart({.start = addresses_[index],
+                                        .bytes = variables_[index].size,
+                                        .name = "the variable " + demangle(variables_[index].name),
+                                        .isWritable = !variables_[index].constant});
         if (hasInitialiser(variables_[index]))
             initialisedBytes_ = next - allocation_->address();
     }

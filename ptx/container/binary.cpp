@@ -1,7 +1,7 @@
 #include "ptx/container/binary.h"
 
 #include "ptx/container/fatbin.h"
-#include "ptx/isa/pattern.h"
+#include "support/split.h"
 
 #include <algorithm>
 #include <map>
@@ -11,9 +11,6 @@ namespace heddle::ptx {
 namespace {
 
 using namespace std::string_view_literals;
-
-/// Where nvcc puts the fatbins of ordinary objects and device links, and of objects built with `-rdc=true`.
-constexpr std::string_view ordinarySection = ".nv_fatbin", separateSection = "__nv_relfatbin";
 
 /// By address. Outside nvcc's sections, they are arrays that the program loads by itself.
 std::map<uint64_t, std::string_view> fatbinsIn(const Elf& binary, const Elf::Section& section) {

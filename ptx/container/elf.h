@@ -10,6 +10,9 @@
 
 namespace heddle::ptx {
 
+/// Where nvcc puts the fatbins of ordinary objects and device links, and of objects built with `-rdc=true`.
+inline constexpr std::string_view ordinarySection = ".nv_fatbin", separateSection = "__nv_relfatbin";
+
 /// A 64-bit ELF file, read by its sections. Everything throws Error, and results point into the file's bytes.
 class Elf {
 public:

@@ -142,7 +142,7 @@ Image imageOfObject(std::string_view object) {
     checkImageSize(object.size());
     Elf file(object);
     auto holdsFatbins = [](const Elf::Section& section) {
-        return section.name == "__nv_relfatbin" || section.name == ".nv_fatbin";
+        return section.name == separateSection || section.name == ordinarySection;
     };
     Image image;
     for (const Elf::Section& section : file.contents(holdsFatbins)) {

@@ -2,8 +2,6 @@
 
 #include "ptx/cpu/warp_form.h"
 
-#include <llvm/ADT/SmallSet.h>
-
 namespace heddle::ptx::cpu {
 
 using namespace llvm;
@@ -19,8 +17,12 @@ bool hasMaskedMoves(Level level, uint64_t elementBytes) {
     return level == Level::V4 || (level == Level::V3 && elementBytes >= 4);
 }
 
-bool allDiffer(ArrayRef<unsigned> places) {
-    return SmallSet<unsigned, halfWarp>(from_range, places).size() == places.size();
+/// Records may overlap without being the same, since those of lanes that are not active need not be aligned.
+bool areApart(ArrayRef<unsigned> places, const Record& record) {
+    SmallVector<unsigned, halfWarp> sorted(places);
+    sort(sorted);
+    auto overlap = [&](unsigned first, unsigned next) { return next <= first + record.fields.back().place; };
+    return std::ranges::adjacent_find(sorted, overlap) == sorted.end();
 }
 
 Value* both(IRBuilder<>& ir, Value* a, Value* b) {
@@ -123,7 +125,7 @@ void PatternFinder::offer(Pattern pattern, const Record& record, SmallVectorImpl
     bool areNarrow = true;
     for (unsigned group = 0; group < pattern.windows.size(); ++group) {
         ArrayRef<unsigned> places = pattern.placesIn(group);
-        areDistinct &= allDiffer(places);
+        areDistinct &= areApart(places, record);
         areDense &=
             std::ranges::max(places) + record.fields.back().place < places.size() * record.fields.size();
         areBroadcasts &= all_equal(places);

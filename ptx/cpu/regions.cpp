@@ -117,7 +117,7 @@ private:
             ir_.CreateStore(callBuiltin(ir_, Builtin::ActiveMask),
                             warpField(ir_, offsetof(abi::WarpState, live)));
         Value* result = ir_.getInt64(number);
-        if (!barrier.use_empty()) {
+        if (barrier.getArgOperand(2) != ir_.getFalse()) {
             Value* ballot = callBuiltin(ir_, Builtin::Ballot, {barrier.getArgOperand(2), ir_.getInt32(~0U)});
             Value* count =
                 ir_.CreateZExt(ir_.CreateUnaryIntrinsic(Intrinsic::ctpop, ballot), ir_.getInt64Ty());

@@ -74,7 +74,8 @@ void placeVariables(Function& warp, abi::KernelResources& resources, Placement p
     auto* start = cast<Instruction>(ir.CreateMul(thread, ir.getInt32(0), "locals"));
     LocalLayout layout = placeAllocas(variables, ir, ir.CreateIntToPtr(start, ir.getPtrTy(space::local)), 0,
                                       placement == Placement::WithRedZones ? abi::redZoneBytes : 0);
-    if (layout.bytes > limits::localBytes)
+    uint64_t redZones = placement == Placement::WithRedZones ? (variables.size() + 1) * abi::redZoneBytes : 0;
+    if (layout.bytes > limits::localBytes + redZones)
         throw Error(Error::Kind::Unsupported,
                     heddle::format("a thread needs {} bytes of local memory, and the limit is {}",
                                    layout.bytes, limits::localBytes));

@@ -2,6 +2,7 @@
 
 #include "ptx/limits.h"
 #include "ptx/syntax/parser.h"
+#include "support/split.h"
 #include "support/text.h"
 
 #include <algorithm>

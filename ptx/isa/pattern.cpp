@@ -1,6 +1,7 @@
 #include "ptx/isa/pattern.h"
 
 #include "support/forever.h"
+#include "support/split.h"
 
 #include <algorithm>
 #include <cassert>
@@ -67,16 +68,6 @@ const std::vector<Pattern>& patterns() {
         return result;
     }());
     return *all;
-}
-
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> parts;
-    for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-        size_t end = text.find_first_of(separators, start);
-        parts.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
-    }
-    return parts;
 }
 
 } // namespace heddle::ptx

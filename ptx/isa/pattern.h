@@ -31,7 +31,4 @@ struct Pattern {
 /// One for each mnemonic of each form, in the order of forms().
 const std::vector<Pattern>& patterns();
 
-/// The non-empty parts between separators.
-std::vector<std::string_view> split(std::string_view text, std::string_view separators);
-
 } // namespace heddle::ptx

@@ -122,7 +122,8 @@ llvm::Constant* Program::sharedAddress(const Declaration& variable) {
                             ? placeAfterRedZone(variable.name, offset, variable.size, variable.alignment)
                             : offset;
         if (sharedBytes_ > limits::sharedBytes)
-            unsupported(variable.position, format("no device has {} bytes of shared memory", sharedBytes_));
+            unsupported(variable.position,
+                        format("the shared variables are past the limit of {} bytes", limits::sharedBytes));
     }
     return sharedPointer(entry->second);
 }

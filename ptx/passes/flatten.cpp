@@ -40,22 +40,30 @@ std::vector<CallGroup> groupsBottomUp(llvm::Function& kernel) {
     return groups;
 }
 
+[[noreturn]] void tooLarge() {
+    throw Error(Error::Kind::Unsupported,
+                heddle::format("with its calls inlined, the kernel is past the limit of {} instructions",
+                               limits::inlinedInstructions));
+}
+
+llvm::Function* calleeToInline(const llvm::Instruction& instruction) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+    return callee && !callee->isDeclaration() && !callee->hasFnAttribute(Attribute::NoInline) ? callee
+                                                                                              : nullptr;
+}
+
 void inlineCalls(llvm::Function& caller, ArrayRef<llvm::Function*> except) {
     SmallVector<CallInst*> calls;
     uint64_t size = caller.getInstructionCount();
     for (llvm::Instruction& instruction : instructions(caller)) {
-        auto* call = dyn_cast<CallInst>(&instruction);
-        llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
-        if (!callee || callee->isDeclaration() || callee->hasFnAttribute(Attribute::NoInline) ||
-            is_contained(except, callee))
+        llvm::Function* callee = calleeToInline(instruction);
+        if (!callee || is_contained(except, callee))
             continue;
-        calls.push_back(call);
+        calls.push_back(cast<CallInst>(&instruction));
         size += callee->getInstructionCount();
         if (size > limits::inlinedInstructions)
-            throw Error(
-                Error::Kind::Unsupported,
-                heddle::format("with its calls inlined, the kernel is past the limit of {} instructions",
-                               limits::inlinedInstructions));
+            tooLarge();
     }
     // From the end, so that each split moves few instructions.
     for (CallInst* call : reverse(calls)) {
@@ -77,7 +85,24 @@ void returnAtExits(llvm::Function& kernel) {
 
 } // namespace
 
+void checkInlinedSize(llvm::Function& kernel) {
+    constexpr uint64_t mostShrinking = 64;
+    DenseMap<const llvm::Function*, uint64_t> sizes;
+    for (const CallGroup& group : groupsBottomUp(kernel)) {
+        for (llvm::Function* function : group.functions) {
+            uint64_t size = 0;
+            for (const llvm::Instruction& instruction : instructions(*function))
+                size += 1 + sizes.lookup(calleeToInline(instruction));
+            if (size > mostShrinking * limits::inlinedInstructions)
+                tooLarge();
+            if (!group.isRecursive)
+                sizes[function] = size;
+        }
+    }
+}
+
 bool flatten(llvm::Function& kernel, uint32_t stackBytes) {
+    checkInlinedSize(kernel);
     SmallVector<llvm::Function*> recursive;
     restoreStackAtReturns(*kernel.getParent());
     for (const CallGroup& group : groupsBottomUp(kernel)) {

@@ -109,7 +109,8 @@ void insertWaits(Function& kernel, ArrayRef<BackEdge> pollingEdges, ArrayRef<Cal
 
     lowerBuiltin(kernel, Builtin::Barrier, [](IRBuilderBase& ir, CallInst& call) {
         Value* barrier = call.getArgOperand(0);
-        if (barrier == ir.getInt32(0) && isBlockBarrier(call) && call.use_empty())
+        bool counts = !call.use_empty() || call.getArgOperand(2) != ir.getFalse();
+        if (barrier == ir.getInt32(0) && isBlockBarrier(call) && !counts)
             return emitWait(ir, Wait::Barrier);
         return emitWait(ir, Wait::NamedBarrier, call.getArgOperand(2), call.getArgOperand(1), barrier);
     });

@@ -107,7 +107,7 @@ std::string check(const Outline& outline) {
         module.setDataLayout(threadDataLayout);
         try {
             abi::CompiledKernel result;
-            lowerKernel(outline, *kernels[index], module, result.resources);
+            checkInlinedSize(lowerKernel(outline, *kernels[index], module, result.resources));
             replies[index] = encodeReply(result);
         } catch (const Error& error) {
             replies[index] = encodeReply(error);

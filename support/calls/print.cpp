@@ -68,7 +68,7 @@ void append(std::string& list, std::string_view separator, std::string_view item
     list.append(list.empty() ? "" : separator).append(item);
 }
 
-std::string quoted(std::string_view characters) {
+std::string inQuotes(std::string_view characters) {
     std::string text = "\"";
     for (char character : characters) {
         if (character == '\0')
@@ -82,7 +82,7 @@ std::string quoted(std::string_view characters) {
 std::string characters(std::string_view bytes) {
     std::string_view text = bytes.substr(0, bytes.find('\0'));
     if (bytes.size() > 64 && text.size() < bytes.size())
-        return quoted(bytes);
+        return inQuotes(bytes);
     std::string digits = "0x";
     for (unsigned char byte : bytes)
         digits += format("{:02x}", byte);
@@ -195,7 +195,7 @@ private:
             return address(value.bits());
         if (element->kind == Kind::Character) {
             std::string text = peek(value.bits(), mostCharacters);
-            return text.empty() ? address(value.bits()) : quoted(text);
+            return text.empty() ? address(value.bits()) : inQuotes(text);
         }
         size_t bytes = std::min(count, mostElements) * element->bytes;
         std::string copy = peek(value.bits(), bytes);

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from harness import BUILD, FIXTURES, VECTOR_ADD, CommandTest, ptx
+from harness import BUILD, FIXTURES, HEDDLE, VECTOR_ADD, CommandTest, ptx
 
 SEPARATE = BUILD / "tests/linking/separate"
 CUBIN_ONLY = FIXTURES / "cubin_only"
@@ -87,6 +87,22 @@ class Check(CommandTest):
         shutil.copy(CUBIN_ONLY, self.folder / "first/libparts.so")
         found = self.problems(FIXTURES / "uses_parts", LD_LIBRARY_PATH="first")  # it beats a RUNPATH
         self.assertEqual(found, [("no_ptx", [ADD])])
+
+    def test_a_librarys_needs_are_met_by_its_programs_path_or_are_missing(self) -> None:
+        for folder in ("app/a", "app/z", "deep"):
+            (self.folder / folder).mkdir(parents=True)
+        shutil.copy(FIXTURES / "libparts.so", self.folder / "deep")
+        link = ("cc", "-xc", "-", "-Wl,--no-as-needed,--disable-new-dtags,--allow-shlib-undefined")
+        self.execute(*link, "-shared", "-Ldeep", "-lparts", "-o", "app/a/libmiddle.so", stdin="int x;")
+        path = "-Wl,-rpath,$ORIGIN/../a:$ORIGIN/../../deep"
+        self.execute(*link, path, "-Lapp/a", "-lmiddle", "-o", "app/z/main", stdin="int main() {}")
+        self.assertEqual([file["kernels"] for file in self.files("app", status=0)], [2])
+        (self.folder / "deep/libparts.so").unlink()
+        self.assertEqual(self.problems("app/z/main"), [("missing_library", ["libparts.so"])])
+
+    def test_output_that_is_lost_is_a_failure(self) -> None:
+        result = self.execute("sh", "-c", '"$0" check --json "$1" >/dev/full', HEDDLE, VECTOR_ADD, status=1)
+        self.assertIn("cannot write the output", result.stderr)
 
     def test_names_the_calls_that_heddle_lacks(self) -> None:
         self.assertEqual(

@@ -121,7 +121,7 @@ class Text(Limits):
             HEADER + f".global .b8 a[][{1 << 40}] = {{{{}}, {{}}}};", f"limit of {1 << 40} bytes"
         )
         self.assert_refused(ptx(".local .b8 a[524289]; st.local.b8 [a], 1;"), "limited to 524288 bytes")
-        self.assert_refused(ptx(".shared .b8 a[16777217]; st.shared.b8 [a], 1;"), "16777217 bytes of shared")
+        self.assert_refused(ptx(".shared .b8 a[16777217]; st.shared.b8 [a], 1;"), "limit of 16777216 bytes")
 
     def test_initialisers_count_together(self) -> None:
         variables = [f".global .b8 a{n}[2][100000000] = {{{{}}, {{1}}}};" for n in range(1000)]
@@ -130,8 +130,8 @@ class Text(Limits):
             self.assert_refused(HEADER + "".join(statements), f"limit of {1 << 28} bytes of initialisers")
 
     def test_names(self) -> None:
-        names = ",".join(f"a{n}" for n in range(500_001))
-        self.assert_refused(f"{HEADER}.global .b8 {names};", "limit of 500000 functions and variables")
+        names = ",".join(f"a{n}" for n in range(200_001))
+        self.assert_refused(f"{HEADER}.global .b8 {names};", "limit of 200000 functions and variables")
 
     def test_linked_modules(self) -> None:
         self.assert_refused(65_537 * f"\x1c{HEADER}", "limit of 65536 linked modules")
@@ -161,3 +161,4 @@ class Expansion(Limits):
         functions = "".join(f".func f{n + 1}() {{ {2000 * f'call f{n};'} }}" for n in range(9))
         leaf = ".func f0() { st.volatile.global.b8 [0], 1; }"
         self.assert_refused(HEADER + leaf + functions + ".entry k() { call f9; }", self.MESSAGE)
+        self.assertIn(self.MESSAGE, self.heddle("check", "input", status=1).stdout)

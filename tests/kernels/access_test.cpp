@@ -151,6 +151,22 @@ TEST_F(Access, SharedMemoryTakesEveryPattern) {
     }
 }
 
+TEST_F(Access, OnlyActiveLanesNeedAlignedRecords) {
+    // Every fourth thread passes four words on through shared memory, and adds one to each.
+    for (const char* fourth : {"mov.u32 %r8, 3;", "mov.u32 %r8, %ctaid.x; add.u32 %r8, %r8, 3;"}) {
+        CUfunction kernel = kernelWith(format(R"({} and.b32 %r8, %r8, %thread; setp.ne.u32 %p0, %r8, 0;
+            mov.u32 %r0, staged; mad.lo.u32 %r0, %thread, 4, %r0;
+            @!%p0 ld.global.v4.u32 {{%r1, %r2, %r3, %r4}}, [%own];
+            @!%p0 st.shared.v4.u32 [%r0], {{%r1, %r2, %r3, %r4}};
+            bar.sync 0; @%p0 ret; ld.shared.v4.u32 {{%r1, %r2, %r3, %r4}}, [%r0];
+            add.u32 %r1, %r1, 1; add.u32 %r2, %r2, 1; add.u32 %r3, %r3, 1; add.u32 %r4, %r4, 1;
+            st.global.v4.u32 [%own], {{%r1, %r2, %r3, %r4}};)",
+                                              fourth),
+                                       1, ".shared .align 16 .u32 staged[96];");
+        EXPECT_EQ(run(kernel, {1, threads}, sequence(threads, 100)), sequence(threads, 101));
+    }
+}
+
 /// A granule of memory at each end of a range of 4 GiB, with none between or around them.
 class AccessAtEdges : public InContext {
 protected:
@@ -223,6 +239,17 @@ TEST_F(Access, LocalArraysKeepBytesAndWordsOfEachThreadApart) {
     for (unsigned t = 0; t < threads; ++t)
         expected.insert(expected.end(), {7U << 8 * (t % 4), t});
     EXPECT_EQ(run(kernel, {1, threads}, Words(2 * threads)), expected);
+}
+
+TEST_F(Access, AVoteCountsThoughItsResultIsUnused) {
+    CUfunction kernel =
+        kernelWith(R"(setp.ne.u32 %p1, %thread, 50; setp.ge.u32 %p0, %thread, 32; @%p0 bra OTHERS;
+        barrier.red.popc.u32 %r1, 0, %p1; st.global.u32 [%own], %r1; ret;
+        OTHERS: st.global.u32 [%own], 1; barrier.red.popc.u32 %r1, 0, %p1; st.global.u32 [%own], 2;)",
+                   1);
+    Words expected(threads, 2);
+    std::fill_n(expected.begin(), 32, threads - 1);
+    EXPECT_EQ(run(kernel, {1, threads}, Words(threads)), expected);
 }
 
 TEST_F(Access, WarpsExchangeValuesAtDifferentBarrierInstructions) {

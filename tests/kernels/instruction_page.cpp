@@ -1,5 +1,6 @@
 // Prints docs/instructions.md.
 #include "ptx/isa/pattern.h"
+#include "support/split.h"
 
 #include <algorithm>
 #include <iostream>

@@ -1,6 +1,7 @@
 // Makes the mistake that its argument names, and then ends as if all were well. A comment marks the line of
 // each. With the argument `none`, every kernel keeps just within its bounds.
 #include <cuda_pipeline.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <string>
@@ -10,6 +11,7 @@ constexpr int blocks = 4;
 
 __device__ char table[256];
 __device__ char beyondTable[256];
+__constant__ char fixed[16];
 
 /// Thread 5 of block 2 goes `stray` bytes further than the others.
 __device__ int place(int last, int stray) {
@@ -108,6 +110,16 @@ int main(int, char** arguments) {
     cudaFree(before);
     char* again = allocate(1024); // which would take the same place
     writeByte<<<blocks, threads>>>(is("freed") ? before : again, 7, 0);
+
+    void* constant = nullptr;
+    cudaGetSymbolAddress(&constant, fixed);
+    writeByte<<<blocks, threads>>>(is("constant") ? static_cast<char*>(constant) : again, 0, 0);
+
+    if (is("late")) { // after the time that an exit usually gives
+        cudaLaunchHostFunc(nullptr, [](void*) { sleep(3); }, nullptr);
+        writeByte<<<blocks, threads>>>(bytes, 1023, 1);
+        return 0;
+    }
 
     char pageable[8];
     writeByte<<<blocks, threads>>>(is("host") ? pageable : again, 0, 0);

@@ -103,6 +103,12 @@ class CheckMemory(CommandTest):
     def test_the_hosts_own_memory_is_out_of_bounds_as_on_a_gpu(self):
         self.assertIn("out-of-bounds write", self.check("host").stderr)
 
+    def test_a_constant_cannot_be_written(self):
+        self.assertRegex(self.check("constant").stderr, "(?s)forbidden write.*the variable fixed")
+
+    def test_the_exit_waits_for_kernels(self):
+        self.assertIn("out-of-bounds write", self.check("late").stderr)
+
     def test_a_deadlock_names_each_barrier(self):
         self.assertRegex(
             self.check("deadlock").stderr,

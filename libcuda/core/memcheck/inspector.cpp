@@ -53,7 +53,9 @@ public:
         if (isOffset())
             return nearestVariable();
         // The launch's own memory: parameters whose address is taken, and where a grid's blocks meet.
-        for (Extent own : {Extent{addressOf(&launch_), layout_.argumentBytes},
+        for (Extent own : {Extent{.start = addressOf(&launch_ + 1),
+                                  .bytes = layout_.argumentBytes - sizeof launch_,
+                                  .isWritable = false},
                            Extent{launch_.gridWorkspace, gridWorkspaceBytes}})
             if (own.start != 0 && own.holds(address_))
                 return own;

@@ -77,21 +77,20 @@ void Ledger::remember(Extent extent, uint64_t lastGrid) {
 }
 
 std::optional<Extent> Ledger::usableAt(Address address, uint64_t gridId) {
-    auto allocation = addressSpace().find(address);
-    if (allocation && !allocation->description().holdsVariables &&
-        allocation->widestAccess != CU_MEM_ACCESS_FLAGS_PROT_NONE &&
-        allocation->offsetOf(address) + sizeof(uint64_t[4]) <= allocation->size())
-        return extentOf(*allocation);
+    constexpr uint64_t longestAccess = 32;
+    std::optional<Extent> longest;
+    if (auto allocation = addressSpace().find(address);
+        allocation && !allocation->description().holdsVariables &&
+        allocation->widestAccess != CU_MEM_ACCESS_FLAGS_PROT_NONE)
+        longest = extentOf(*allocation);
+    if (longest && longest->holds(address + longestAccess - 1))
+        return longest;
 
     std::shared_lock lock(mutex_);
     if (auto after = parts_.upper_bound(address);
         after != parts_.begin() && std::prev(after)->second.holds(address))
         return std::prev(after)->second;
     // A pool may have promised the place to a smaller allocation, for after this launch.
-    std::optional<Extent> longest;
-    if (allocation && !allocation->description().holdsVariables &&
-        allocation->widestAccess != CU_MEM_ACCESS_FLAGS_PROT_NONE)
-        longest = extentOf(*allocation);
     for (const auto& [extent, lastGrid] : freed_)
         if (lastGrid >= gridId && extent.holds(address) &&
             (!longest || extent.start + extent.bytes > longest->start + longest->bytes))
