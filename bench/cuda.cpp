@@ -46,7 +46,7 @@ public:
         cuModuleUnload(module_);
     }
 
-    void reset() override {
+    void refill() override {
         for (size_t i = 0; i < buffers_.size(); ++i) {
             std::span values = bytesOf(workload_.buffers[i]);
             check(cuMemcpyHtoD(buffers_[i], values.data(), values.size_bytes()));

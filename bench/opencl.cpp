@@ -94,7 +94,7 @@ public:
             std::visit(pass, scalar);
     }
 
-    void reset() override {
+    void refill() override {
         for (size_t i = 0; i < buffers_.size(); ++i) {
             std::span values = bytesOf(workload_.buffers[i]);
             check(clEnqueueWriteBuffer(queue_.get(), buffers_[i].get(), CL_TRUE, 0, values.size_bytes(),

@@ -27,7 +27,7 @@ double millisecondsEach(Job& job, unsigned launches) {
 double measure(Job& job) {
     constexpr double batchMilliseconds = 20;
     constexpr int batches = 3;
-    job.reset();
+    job.refill();
     job.run(1); // compiles, and touches every page
     auto launches = static_cast<unsigned>(std::ceil(batchMilliseconds / millisecondsEach(job, 1)));
     double best = INFINITY;
@@ -50,7 +50,7 @@ void run(const std::string& kernel, std::string_view onlyVariant) {
             continue;
         auto job = prepare(kernel, workload, variant);
         double milliseconds = measure(*job);
-        job->reset();
+        job->refill();
         job->run(1);
         // On some CPUs, OpenCL's `native_` functions are too coarse. Such a variant does not compete.
         if (auto fault = workload.faultOf(job->result(), expected)) {

@@ -13,7 +13,7 @@ class Job {
 public:
     virtual ~Job() = default;
     /// Gives the buffers the workload's values.
-    virtual void reset() = 0;
+    virtual void refill() = 0;
     /// Launches this many times, and waits for the last.
     virtual void run(unsigned launches) = 0;
     virtual Buffer result() = 0;

@@ -6,7 +6,11 @@ namespace heddle {
 
 std::vector<std::filesystem::path> listedByLdconfig(std::string_view name) try {
     // The header and the entries have fields of four bytes. The strings' offsets count from the header.
-    constexpr size_t countAt = 20, headerBytes = 48, entryBytes = 24, nameAt = 4, pathAt = 8;
+    constexpr size_t headerBytes = 48;
+    constexpr size_t countAt = 20;
+    constexpr size_t entryBytes = 24;
+    constexpr size_t nameAt = 4;
+    constexpr size_t pathAt = 8;
     constexpr uint32_t hostLibrary = 0x303;
 
     std::string file = File::open("/etc/ld.so.cache").read();

@@ -38,7 +38,7 @@ public:
         std::ignore = hipModuleUnload(module_);
     }
 
-    void reset() override {
+    void refill() override {
         for (size_t i = 0; i < buffers_.size(); ++i) {
             std::span values = bytesOf(workload_.buffers[i]);
             check(hipMemcpy(buffers_[i], values.data(), values.size(), hipMemcpyHostToDevice));

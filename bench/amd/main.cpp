@@ -15,7 +15,7 @@ void runOnce(std::string_view set, std::span<const Benchmark> kernels) {
     for (const Benchmark& benchmark : kernels) {
         Workload workload = benchmark.workload(Size::Small);
         auto job = prepare(std::string(benchmark.name), workload, 0);
-        (*job).reset();
+        job->refill();
         job->run(1);
         if (auto fault = workload.faultOf(job->result(), workload.model(workload.buffers)))
             throw std::runtime_error(format("{} gave a wrong result: {}", benchmark.name, *fault));

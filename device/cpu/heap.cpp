@@ -123,8 +123,7 @@ void Heap::Arenas::give(Address address, uint64_t bytes) {
     }
     try {
         insert(address, {bytes, true});
-    } catch (
-        const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the range is lost, but destructors go on
+    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the range is only lost
     }
 }
 

@@ -83,7 +83,7 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
 }
 
 void DiskCache::store(std::string_view key, std::string_view value) const {
-    uint64_t bytes = alignUp<uint64_t>(digestLength + value.size(), blockBytes);
+    auto bytes = alignUp<uint64_t>(digestLength + value.size(), blockBytes);
     if (folder_.empty() || bytes > limitBytes_)
         return;
     try {

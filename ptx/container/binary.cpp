@@ -58,7 +58,8 @@ std::set<uint64_t> resultsOfLinks(const Elf& binary) {
 /// For each separately compiled object, in order, the number of its device link. In one section, each object
 /// leaves its name, and each link a run of `def NAME` for its objects.
 std::vector<size_t> linksOfObjects(const Elf& binary) {
-    constexpr std::string_view definition = "def ", ordinaryObject = "__NV_MODULE_ID";
+    constexpr std::string_view definition = "def ";
+    constexpr std::string_view ordinaryObject = "__NV_MODULE_ID";
     const Elf::Section* section = binary.find("__nv_module_id");
     std::vector<std::string_view> objects;
     std::map<std::string_view, size_t> linkByName;

@@ -90,10 +90,8 @@ private:
         useNativeEstimates(kernel, level_);
         assumeRows(kernel, form_);
         llvm::Function& warp = adoptWarpParameters(kernel);
-        placeVariables(warp, resources,
-                       checksMemory_ ? Placement::WithRedZones
-                       : isFast()    ? Placement::InterleavedIfPossible
-                                     : Placement::ByThread);
+        Placement usual = isFast() ? Placement::InterleavedIfPossible : Placement::ByThread;
+        placeVariables(warp, resources, checksMemory_ ? Placement::WithRedZones : usual);
         if (!isFast())
             return warp;
         turnPointersIntoIntegers(warp);

@@ -94,7 +94,7 @@ void Cohorts::analyse(const Cycle* level, Divergence& divergence, Filter matters
 
 const BasicBlock& Cohorts::leaderOf(const BasicBlock& block) const {
     const BasicBlock* leader = leaders_.lookup_or(&block, &block);
-    return leader == &block ? block : leaderOf(*leader);
+    return leader == &block ? *leader : leaderOf(*leader);
 }
 
 bool Cohorts::arrivesAlone(const BasicBlock& from, const BasicBlock& to) const {

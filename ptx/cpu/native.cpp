@@ -43,7 +43,8 @@ Value* inParts(IRBuilder<>& ir, ArrayRef<Value*> operands, unsigned lanes,
 
 /// x86's number for it.
 unsigned modeOf(Rounding rounding) {
-    return rounding == Rounding::Down ? 1 : rounding == Rounding::Up ? 2 : rounding == Rounding::Zero ? 3 : 0;
+    constexpr Rounding modes[] = {Rounding::NearestEven, Rounding::Down, Rounding::Up, Rounding::Zero};
+    return (find(modes, rounding) - modes) % std::size(modes);
 }
 
 Value* fmaWithEmbeddedMode(IRBuilder<>& ir, ArrayRef<Value*> operands, unsigned mode) {
@@ -96,6 +97,7 @@ Value* estimateReciprocalRoot(IRBuilder<>& ir, Value* x) {
 /// 2^f for the fraction, by a polynomial through Chebyshev's points that errs by 5e-9, scaled by the rest.
 Value* raiseTwo(IRBuilder<>& ir, Value* x) {
     constexpr double coefficients[] = {
+        // NOLINTNEXTLINE(modernize-use-std-numbers): the fit is near ln 2, and is not it
         0.000154531629, 0.00133908634, 0.00961808256, 0.0555035711, 0.240226508, 0.693147188, 1};
     constexpr unsigned toNearest = 8;
     Value* allLanes = ir.getInt16(0xffff);

@@ -26,7 +26,9 @@ bool areApart(ArrayRef<unsigned> places, const Record& record) {
 }
 
 Value* both(IRBuilder<>& ir, Value* a, Value* b) {
-    return a == ir.getTrue() ? b : b == ir.getTrue() ? a : ir.CreateAnd(a, b);
+    if (a == ir.getTrue())
+        return b;
+    return b == ir.getTrue() ? a : ir.CreateAnd(a, b);
 }
 
 } // namespace
@@ -118,7 +120,7 @@ const PatternFinder::Test& PatternFinder::test(const Address& address, uint64_t 
 }
 
 /// Adds the ways in which this machine can follow the pattern.
-void PatternFinder::offer(Pattern pattern, const Record& record, SmallVectorImpl<Pattern>& patterns) {
+void PatternFinder::offer(const Pattern& pattern, const Record& record, SmallVectorImpl<Pattern>& patterns) {
     bool areDistinct = true;
     bool areDense = true;
     bool areBroadcasts = true;

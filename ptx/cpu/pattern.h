@@ -40,7 +40,7 @@ private:
     std::optional<Pattern> read(const Record& record, const Address& address, unsigned groupLanes);
     Pattern guess(const Address& address, uint64_t step, unsigned stride);
     const Test& test(const Address& address, uint64_t step);
-    void offer(Pattern pattern, const Record& record, llvm::SmallVectorImpl<Pattern>& patterns);
+    void offer(const Pattern& pattern, const Record& record, llvm::SmallVectorImpl<Pattern>& patterns);
     Pattern forFullWarps(Pattern pattern);
     Pattern withinShared(Pattern pattern);
 

@@ -15,10 +15,10 @@
 namespace heddle::ptx::cpu {
 
 enum EntryParameter : unsigned {
-    BlockParameter,
-    WarpParameter,
-    StartParameter,
-    ResumeParameter,
+    BlockParameter = 0,
+    WarpParameter = 1,
+    StartParameter = 2,
+    ResumeParameter = 3,
     VotesParameter = ResumeParameter ///< a region has no lanes to resume
 };
 

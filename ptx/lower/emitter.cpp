@@ -1,6 +1,22 @@
 #include "ptx/lower/emitter.h"
 
 namespace heddle::ptx {
+namespace {
+
+abi::Segment segmentOf(unsigned addressSpace) {
+    switch (addressSpace) {
+    case space::generic:
+        return abi::Segment::Generic;
+    case space::shared:
+        return abi::Segment::Shared;
+    case space::local:
+        return abi::Segment::Local;
+    default:
+        return abi::Segment::Global;
+    }
+}
+
+} // namespace
 
 const Type& Emitter::operandType(size_t index) const {
     const std::optional<Type>& given = opcode.operandTypes[index];
@@ -46,13 +62,8 @@ Value* Emitter::pointer(size_t index, Space stateSpace) {
 void Emitter::check(abi::Use use, Value* pointer, unsigned size, Value* bytes) {
     if (!frame.program().checksMemory() || opcode.space == Space::Param)
         return;
-    using enum abi::Segment;
-    unsigned in = pointer->getType()->getPointerAddressSpace();
     abi::Site site{frame.program().placeOf(frame.function(), position()), static_cast<uint16_t>(size), use,
-                   in == space::shared    ? Shared
-                   : in == space::local   ? Local
-                   : in == space::generic ? Generic
-                                          : Global};
+                   segmentOf(pointer->getType()->getPointerAddressSpace())};
     emitCheck(ir, site, pointer, bytes ? bytes : ir.getInt32(size));
 }
 

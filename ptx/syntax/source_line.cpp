@@ -69,7 +69,7 @@ std::string describePlace(std::string_view text, size_t offset) {
     const char* place = text.data() + offset;
     std::vector<std::string_view> units = unitsOf(text);
     std::string_view unit = *std::prev(std::ranges::upper_bound(units, place, {}, &std::string_view::data));
-    unsigned line = 1 + std::count(unit.data(), place, '\n');
+    unsigned line = 1 + std::ranges::count(unit.substr(0, place - unit.data()), '\n');
     return format("{}PTX line {}", Origin(unit, line).describe(), line);
 }
 

@@ -77,7 +77,7 @@ TEST(Exit, ServesHandlersAndDestructorsThatCameAfterInitialisation) {
         startCuda();
         CHECK(kernelWorks());
         static LastUser ofProcess{"static"};
-        std::atexit([] { LastUser{"handler"}; });
+        std::atexit([] { LastUser ofHandler{"handler"}; });
         thread_local LastUser ofMainThread{"main thread"};
         std::thread([] { thread_local LastUser ofThread{"thread"}; }).join();
     };

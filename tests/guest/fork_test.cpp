@@ -11,10 +11,13 @@ extern "C" void __cudaUnregisterFatBinary(void**); // NOLINT(bugprone-reserved-i
 
 namespace {
 
+bool isChild = false;
+
 /// Whether a forked child gets through `body` and its exit handlers.
 bool childSurvives(const std::function<void()>& body) {
     pid_t child = fork();
-    if (child == 0)
+    isChild = child == 0;
+    if (isChild)
         runAndExit(body);
     int status = -1;
     waitpid(child, &status, 0);
@@ -104,9 +107,13 @@ TEST(Fork, ChildrenOfABusyParentNeverHang) {
         }
         EXPECT_EQ(download(word, 1), Words{rounds});
     });
-    // They leave out the exit handlers, where a leak checker would miss what the lost thread held.
     for (int round = 0; round < 30; ++round)
-        ASSERT_TRUE(childSurvives([] { expectRefusals(nullptr), std::_Exit(0); }));
+        ASSERT_TRUE(childSurvives([] { expectRefusals(nullptr); }));
 }
 
 } // namespace
+
+/// What the parent's other threads held is lost in a child, and is no leak.
+extern "C" int __lsan_is_turned_off() { // NOLINT(bugprone-reserved-identifier)
+    return isChild;
+}

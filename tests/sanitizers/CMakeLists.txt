@@ -9,8 +9,9 @@ add_custom_target(sanitized)
 add_custom_target(sanitized_full)
 add_dependencies(sanitized_full sanitized)
 
-# Tests ask for more memory than there is, and bring their own signal handlers.
-set(options allocator_may_return_null=1:handle_segv=0:handle_sigbus=0:halt_on_error=1)
+# Tests ask for more memory than there is, and bring their own signal handlers. ROCm's LLVM brings its own stack
+# for them, which ASan would try to unmap.
+set(options allocator_may_return_null=1:use_sigaltstack=0:handle_segv=0:handle_sigbus=0:halt_on_error=1)
 
 # heddle_sanitized_test(PROGRAM [FULL] DEVICES device... [ENVIRONMENT setting...] [ARGUMENTS word...])
 function(heddle_sanitized_test program)

@@ -14,6 +14,18 @@ namespace {
 using abi::Segment;
 using abi::Use;
 
+const char* nameOf(Use use) {
+    if (use == Use::Read)
+        return "read";
+    return use == Use::Write ? "write" : "atomic update";
+}
+
+const char* nameOf(Segment space) {
+    if (space == Segment::Shared)
+        return "shared";
+    return space == Segment::Local ? "local" : "global";
+}
+
 std::string nameOf(const abi::WarpState& warp, unsigned lane) {
     return format("thread ({}, {}, {})", warp.threadIndex[0][lane], warp.threadIndex[1][lane],
                   warp.threadIndex[2][lane]);
@@ -87,14 +99,8 @@ std::string whereabouts(const BadAccess& access) {
 void report(const Culprit& culprit, const BadAccess& access) {
     const auto [place, alignment, use, space] = access.site;
     Finding finding(culprit.block);
-    finding.add(format("{} {} of {} in {} memory", mistakeOf(access),
-                       use == Use::Read    ? "read"
-                       : use == Use::Write ? "write"
-                                           : "atomic update",
-                       counted(access.bytes, "byte"),
-                       space == Segment::Shared  ? "shared"
-                       : space == Segment::Local ? "local"
-                                                 : "global"));
+    finding.add(format("{} {} of {} in {} memory", mistakeOf(access), nameOf(use),
+                       counted(access.bytes, "byte"), nameOf(space)));
     finding.add(format("in {}, {}", finding.kernelAndBlock(), nameOf(culprit.warp, culprit.lane)));
     finding.add("at " + finding.describe(place));
     bool isOffset = space == Segment::Shared || space == Segment::Local;

@@ -66,7 +66,7 @@ public:
     abi::Bounds boundsOf(const Extent& extent) const {
         if (!extent.outlastsKernels || (site_.space == Segment::Local && origin_ != 0))
             return {};
-        Address first = alignUp<uint64_t>(extent.start, site_.alignment);
+        auto first = alignUp<uint64_t>(extent.start, site_.alignment);
         return {origin_ + first, (extent.start + extent.bytes - first) / site_.alignment};
     }
 
@@ -91,10 +91,14 @@ private:
             }
         }
         if (nearest && !fitsIn(*nearest))
-            nearest->name = site_.space == Segment::Local ? "a function's local memory"
-                            : name[0] == '\0'             ? "the dynamic shared memory"
-                                                          : "the variable " + demangle(name);
+            nearest->name = describeVariable(name);
         return nearest;
+    }
+
+    std::string describeVariable(std::string_view name) const {
+        if (site_.space == Segment::Local)
+            return "a function's local memory";
+        return name.empty() ? "the dynamic shared memory" : "the variable " + demangle(name);
     }
 
     abi::Site site_;

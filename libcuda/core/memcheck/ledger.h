@@ -23,7 +23,9 @@ struct Extent {
 
     bool holds(Address address) const { return address - start < bytes; }
     uint64_t distanceTo(Address address) const {
-        return holds(address) ? 0 : address < start ? start - address : address - (start + bytes) + 1;
+        if (holds(address))
+            return 0;
+        return address < start ? start - address : address - (start + bytes) + 1;
     }
 };
 
