@@ -4,7 +4,8 @@
 namespace {
 
 size_t freeBytes() {
-    size_t available = 0, total = 0;
+    size_t available = 0;
+    size_t total = 0;
     must(cuMemGetInfo(&available, &total));
     return available;
 }

@@ -46,9 +46,11 @@ void compute(Result& result) {
     TRY(cuModuleGetGlobal(&variable, nullptr, module, "seven"));
     TRY(cuMemcpyDtoH(&seven, variable, sizeof seven));
 
-    CUstream first = nullptr, second = nullptr;
+    CUstream first = nullptr;
+    CUstream second = nullptr;
     CUevent copied = nullptr;
-    CUdeviceptr plain = 0, pooled = 0;
+    CUdeviceptr plain = 0;
+    CUdeviceptr pooled = 0;
     void* host = nullptr;
     TRY(cuStreamCreate(&first, CU_STREAM_DEFAULT));
     TRY(cuStreamCreate(&second, CU_STREAM_NON_BLOCKING));

@@ -78,7 +78,8 @@ size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t capacity, unsigne
     // Seeds have what is particular to them at their end.
     std::string_view text(data, size);
     std::string_view tail = text.substr(size - 1 - random() % (1 + random() % size));
-    std::string_view separators = choice == 2 ? "\n" : choice == 3 ? ". \t\n" : ",; \t\n";
+    constexpr std::string_view ofLinesWordsAndOperands[] = {"\n", ". \t\n", ",; \t\n"};
+    std::string_view separators = ofLinesWordsAndOperands[std::min(choice - 2, 2U)];
     std::string_view old = partOf(tail, separators, random);
     std::string_view other =
         choice < 5 ? partOf(text, separators, random) : operands[random() % std::size(operands)];

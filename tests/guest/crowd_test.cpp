@@ -227,7 +227,7 @@ private:
     void checkOne() { check(any(buffers_)); }
 
     /// A failure is for this thread alone.
-    void fail() {
+    void fail() { // NOLINT(readability-convert-member-functions-to-static): it is a step
         EXPECT_EQ(cudaPeekAtLastError(), cudaSuccess);
         EXPECT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
         EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);

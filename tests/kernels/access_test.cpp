@@ -50,7 +50,7 @@ constexpr Element elements[] = {{"u8", "%h0", 1},
 
 constexpr std::pair<unsigned, unsigned> blocks[] = {{64, 1}, {16, 4}, {8, 8}, {50, 1}, {10, 5}};
 
-const std::string threadNumber =
+constexpr const char* threadNumber =
     "mov.u32 %r0, %tid.y; mov.u32 %r8, %ntid.x; mad.lo.u32 %r0, %r0, %r8, %thread;"
     "mov.u32 %r9, %ctaid.x;";
 
@@ -129,7 +129,8 @@ private:
 TEST_F(Access, GlobalMemoryTakesEveryPattern) {
     for (const Element& element : elements) {
         Copies copies(element);
-        copies.check(kernelWith(threadNumber + "mov.u64 %d0, %buffer;" + copies.code("global"), 0));
+        copies.check(
+            kernelWith(std::string(threadNumber) + "mov.u64 %d0, %buffer;" + copies.code("global"), 0));
     }
 }
 
@@ -143,7 +144,7 @@ TEST_F(Access, SharedMemoryTakesEveryPattern) {
                 {0}_DONE: bar.sync 0;)",
                           label, move, 4 * copies.words());
         };
-        copies.check(kernelWith(threadNumber + "mov.u64 %d0, staged;" +
+        copies.check(kernelWith(std::string(threadNumber) + "mov.u64 %d0, staged;" +
                                     transfer("IN", "ld.global.u64 %d7, [%d5]; st.shared.u64 [%d6], %d7;") +
                                     copies.code("shared") +
                                     transfer("OUT", "ld.shared.u64 %d7, [%d6]; st.global.u64 [%d5], %d7;"),

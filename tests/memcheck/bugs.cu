@@ -54,7 +54,7 @@ __global__ void useLocal(int* out, int stray, int genericStray) {
     char own[40] = {};
     own[place(39, stray)] = 1; // local
     poke(threadIdx.x == 0 ? reinterpret_cast<char*>(out) : own + place(39, genericStray));
-    *out = own[threadIdx.x % 40];
+    *out = static_cast<unsigned char>(own[threadIdx.x % 40]);
 }
 
 __global__ void useHeap(int stray, bool freesFirst) {

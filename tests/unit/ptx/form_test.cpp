@@ -2,6 +2,7 @@
 // scheduler on the CPU.
 #include "ptx/compile.h"
 #include "ptx/library/fair.h"
+#include "support/text.h"
 
 #include <gtest/gtest.h>
 
@@ -95,9 +96,9 @@ TEST(CpuForm, OrdinaryKernelsNeedNoScheduler) {
 TEST(CpuForm, KernelsThatWaitOtherwiseDo) {
     EXPECT_FALSE(isInRegions("L: ld.volatile.u32 %x, [%a]; setp.eq.u32 %p, %x, 0; @%p bra L;"));
     EXPECT_FALSE(isInRegions("bar.sync 1, 64;"));
-    for (std::string meet : {"barrier.sync 0;", "bar.warp.sync -1;"})
-        EXPECT_FALSE(isInRegions("setp.lt.u32 %p, %t, 16; @%p bra L; st.u32 [%a], 1;" + meet +
-                                 "bra END; L:" + meet + "st.u32 [%a], 2;"));
+    for (const char* meet : {"barrier.sync 0;", "bar.warp.sync -1;"})
+        EXPECT_FALSE(isInRegions(format(
+            "setp.lt.u32 %p, %t, 16; @%p bra L; st.u32 [%a], 1; {0} bra END; L: {0} st.u32 [%a], 2;", meet)));
 }
 
 } // namespace
