@@ -1,6 +1,7 @@
 include(Testing.cmake)
 
-heddle_component(driver_in_use HEADERS driver_in_use.h USES GTest::gtest ${CMAKE_DL_LIBS})
+heddle_component(driver_in_use SOURCES driver_in_use.cpp HEADERS driver_in_use.h USES GTest::gtest ${CMAKE_DL_LIBS})
+target_link_libraries(driver_in_use PRIVATE heddle_interop)
 
 add_subdirectory(amdsim)
 add_subdirectory(conformance)

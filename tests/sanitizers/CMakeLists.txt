@@ -53,6 +53,6 @@ foreach(program IN ITEMS conformance_test conformance_graph_test conformance_mem
     heddle_sanitized_test(${program} FULL ${both})
 endforeach()
 heddle_sanitized_test(conformance_peer_test FULL ${both} ENVIRONMENT ${two_devices})
-heddle_sanitized_test(runtime13_test FULL ${both} ENVIRONMENT ${two_devices} LD_PRELOAD=$<TARGET_FILE:cudart13>)
+heddle_sanitized_test(runtime13_test FULL ${both} ENVIRONMENT ${two_devices})
 heddle_sanitized_test(cusparse_test FULL DEVICES cpu ENVIRONMENT HEDDLE_CPU_THREADS=3)
 heddle_sanitized_test(guest_nvtx_test FULL DEVICES cpu)

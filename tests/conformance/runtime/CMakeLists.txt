@@ -23,10 +23,14 @@ endfunction()
 heddle_component(conformance_runtime)
 
 find_library(HEDDLE_CUDART_13 libcudart.so.13 PATHS ${HEDDLE_CUDA_INCLUDE}/../lib NO_DEFAULT_PATH REQUIRED)
+set(cudart_13 ${HEDDLE_CUDART_13})
+if(HEDDLE_SANITIZE) # Those tests do without `heddle run`, and it is our runtime that they are to watch.
+    set(cudart_13 cudart13)
+endif()
 set(cudart_12 ${HEDDLE_CUDA_12}/lib/libcudart.so.12)
 set(cudart_11 ${HEDDLE_CUDA_11}/cuda_runtime/lib/libcudart.so.11.0)
 
-heddle_runtime_test(13 conformance.runtime ${HEDDLE_CUDART_13} ${HEDDLE_CUDA_INCLUDE}
+heddle_runtime_test(13 conformance.runtime ${cudart_13} ${HEDDLE_CUDA_INCLUDE}
     copy_test.cpp device_test.cpp graph_test.cpp kernel_test.cpp memory_test.cpp stream_test.cpp ../partner.cpp)
 target_link_libraries(runtime13_test PRIVATE conformance_fixture cuda)
 heddle_runtime_test(12 runtime12 ${cudart_12} ${HEDDLE_CUDA_12_INCLUDE} older_test.cpp)
