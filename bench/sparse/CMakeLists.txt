@@ -1,5 +1,9 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+# GCC comes with OpenMP. Clang, which builds for the sanitizers, may not.
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND)
+    return()
+endif()
 
 heddle_component(heddle_bench_sparse_headers)
 add_executable(bench_sparse EXCLUDE_FROM_ALL eigen.cpp heddle.cpp main.cpp mkl.cpp)
