@@ -1,5 +1,5 @@
-"""Measures Heddle beside its peers. With no NAME it runs everything, and also writes the tables and a chart to
-build/bench/. `scripts/bench sparse` measures cuSPARSE."""
+"""Measures Heddle beside its peers. With no NAME it runs everything, and also writes the tables and a chart
+to build/bench/. `scripts/bench sparse` measures cuSPARSE."""
 
 import argparse
 from collections.abc import Callable

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import modules
 from running import BUILD, CORES, HEDDLE, Word, on_heddle, peak_megabytes, run, section, table, toolkit
+
+from . import modules
 
 FIRST_USE = on_heddle("bench_first_use")
 GPUS = ("gfx1100", "gfx942")
@@ -74,8 +75,8 @@ def first_launch() -> str:
         for case, result in runs.items()
     ]
     facts = (
-        f"The module has {len(text) / 1e6:.1f} MB and {len(sizes)} kernels, and `ptxas` takes {ptxas:.1f} s for it."
-        f" The worker's base is {base / 1e6:.0f} MB.\n"
+        f"The module has {len(text) / 1e6:.1f} MB and {len(sizes)} kernels,"
+        f" and `ptxas` takes {ptxas:.1f} s for it. The worker's base is {base / 1e6:.0f} MB.\n"
     )
     return section("First launch from a large module", facts, table(heads, rows))
 

@@ -1,6 +1,7 @@
 """Input past each of docs/compiler.md's limits, and small input that might cost much.
 
-All of it must be dealt with in 4 GB of address space. The cap on CPU time only catches what would take minutes.
+All of it must be dealt with in 4 GB of address space. The cap on CPU time only catches what would take
+minutes.
 """
 
 import struct

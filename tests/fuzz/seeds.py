@@ -69,7 +69,7 @@ def compiled(built: Path) -> Iterator[bytes]:
                     b"%fd": b"x1",
                 }
                 for prefix, name in names.items():
-                    statement = re.sub(prefix + rb"\d+", name, statement)  # noqa: PLW2901
+                    statement = re.sub(prefix + rb"\d+", name, statement)
                 yield HEADER + KERNEL % statement
 
 
