@@ -12,6 +12,30 @@ namespace heddle::ptx::cpu {
 
 using namespace llvm;
 
+namespace {
+
+/// The mask for a comparison of words on AVX2. Each register's signs are read by themselves, because packing
+/// them into one register crosses its halves three times.
+Value* compareByRegisters(IRBuilder<>& ir, const CmpInst& comparison) {
+    constexpr unsigned registerLanes = 8;
+    CmpInst::Predicate predicate = comparison.getPredicate();
+    bool isInverted = is_contained({CmpInst::ICMP_NE, CmpInst::ICMP_SGE, CmpInst::ICMP_SLE}, predicate);
+    if (isInverted) // AVX2 has only their opposites
+        predicate = comparison.getInversePredicate();
+
+    Value* mask = ir.getInt32(0);
+    for (unsigned first = 0; first < abi::warpSize; first += registerLanes) {
+        SmallVector<int, 16> lanes = createSequentialMask(first, registerLanes, 0);
+        Value* left = ir.CreateShuffleVector(comparison.getOperand(0), lanes);
+        Value* right = ir.CreateShuffleVector(comparison.getOperand(1), lanes);
+        Value* bits = ir.CreateBitCast(ir.CreateFreeze(ir.CreateCmp(predicate, left, right)), ir.getInt8Ty());
+        mask = ir.CreateOr(ir.CreateShl(ir.CreateZExt(bits, ir.getInt32Ty()), first), mask);
+    }
+    return isInverted ? ir.CreateNot(mask) : mask;
+}
+
+} // namespace
+
 Lanes::Lanes(Function& warp, Function& widened, const Circumstances& circumstances)
     : Circumstances(circumstances), ir(widened.getContext()), divergence(warp, uniformityInWarp),
       cohorts(warp, divergence), function_(widened) {
@@ -143,6 +167,9 @@ Value* Lanes::toMask(Value* flags) {
     if (known && !known->containsUndefOrPoisonElement())
         return ConstantFoldCastOperand(Instruction::BitCast, known, ir.getInt32Ty(),
                                        function_.getDataLayout());
+    auto* comparison = dyn_cast<CmpInst>(flags);
+    if (level == Level::V3 && comparison && comparison->getOperand(0)->getType()->getScalarSizeInBits() == 32)
+        return compareByRegisters(ir, *comparison);
     return ir.CreateBitCast(ir.CreateFreeze(flags), ir.getInt32Ty());
 }
 
@@ -156,6 +183,10 @@ Value* Lanes::lastOf(Value* value) {
 Value* Lanes::blend(Value* mask, Value* fresh, Value* old) {
     return ir.CreateSelect(fresh->getType()->isVectorTy() ? toFlags(mask) : ir.CreateIsNotNull(mask), fresh,
                            old);
+}
+
+void Lanes::storeWhole(Value* blended, Value* pointer, Align alignment) {
+    ir.CreateAlignedStore(blended, pointer, alignment, /*isVolatile*/ level == Level::V3);
 }
 
 Constant* Lanes::ramp(Type* type, uint64_t step, unsigned period) {

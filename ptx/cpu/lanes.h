@@ -70,6 +70,9 @@ public:
     Value* lastOf(Value* value);
     /// `fresh` in the lanes of the mask and `old` in the others.
     Value* blend(Value* mask, Value* fresh, Value* old);
+    /// Stores a blend of new values with those that the place holds. Given a plain store, LLVM would turn the
+    /// two into AVX2's masked store, which is far slower.
+    void storeWhole(Value* blended, Value* pointer, llvm::Align alignment);
     /// 0, step, 2 * step, ... and again from 0 every `period` lanes.
     static llvm::Constant* ramp(llvm::Type* type, uint64_t step, unsigned period = abi::warpSize);
 

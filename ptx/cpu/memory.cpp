@@ -60,8 +60,8 @@ Value* MemoryWidener::accessLaneArray(const Instruction& access) {
     old->copyMetadata(access, LLVMContext::MD_invariant_load);
     if (isa<LoadInst>(access))
         return old;
-    ir_.CreateAlignedStore(lanes_.blend(lanes_.mask(), lanes_.vector(access.getOperand(0)), old), array,
-                           Align(64));
+    lanes_.storeWhole(lanes_.blend(lanes_.mask(), lanes_.vector(access.getOperand(0)), old), array,
+                      Align(64));
     return nullptr;
 }
 

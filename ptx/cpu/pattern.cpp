@@ -137,16 +137,17 @@ void PatternFinder::offer(const Pattern& pattern, const Record& record, SmallVec
         return;
 
     // AVX2's masked stores are slow, above all on AMD's processors. So is spreading a mask over a wide
-    // window.
+    // window, and on AVX2 over any: there, a load that may have a path for full warps gets one.
     bool masks = hasMaskedMoves(lanes_.level, record.elementBytes());
     bool isKnown = isa<ConstantInt>(pattern.mask);
-    bool masksWell =
-        (record.stores() ? lanes_.level == Level::V4 : masks) && (isKnown || (areDistinct && areNarrow));
+    bool isShared = spaceOf(record.first()) == space::shared;
+    bool masksCheaply = lanes_.level == Level::V4 || (masks && !record.stores() && (isKnown || isShared));
+    bool masksWell = masksCheaply && (isKnown || (areDistinct && areNarrow));
     bool isFull = pattern.mask == ir_.getInt32(~0U);
     bool needsNoMask = record.stores() ? isFull && areDense : isFull || areBroadcasts;
     if (needsNoMask || masksWell) {
         patterns.push_back(pattern);
-    } else if (spaceOf(record.first()) == space::shared) {
+    } else if (isShared) {
         patterns.push_back(withinShared(pattern));
     } else {
         if (!isKnown && (areDense || !record.stores() || masks))

@@ -43,8 +43,7 @@ public:
     void store(Value* fields) {
         Value* window = ir_.CreateShuffleVector(fields, owners(abi::warpSize, PoisonMaskElem));
         if (isOwned_)
-            ir_.CreateAlignedStore(ir_.CreateSelect(elementsInUse(), window, loadWhole()), pointer_,
-                                   Align(1));
+            lanes_.storeWhole(ir_.CreateSelect(elementsInUse(), window, loadWhole()), pointer_, Align(1));
         else
             ir_.CreateMaskedStore(window, pointer_, Align(1), elementsInUse());
     }
