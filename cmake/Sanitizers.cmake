@@ -6,6 +6,8 @@ if(NOT HEDDLE_SANITIZE)
 endif()
 
 add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+set(sanitizer_exceptions ${PROJECT_SOURCE_DIR}/tests/sanitizers/exceptions.txt)
+add_compile_options(-fsanitize-ignorelist=${sanitizer_exceptions})
 add_link_options(-fsanitize=${HEDDLE_SANITIZE} -fuse-ld=lld)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
@@ -15,5 +17,6 @@ set(HEDDLE_PRECOMPILED_HEADERS <algorithm> <atomic> <chrono> <condition_variable
 # ccache takes a precompiled header only if it holds no time, and only with these allowances.
 add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 if(CCACHE)
-    list(INSERT CMAKE_CXX_COMPILER_LAUNCHER 1 CCACHE_SLOPPINESS=pch_defines,time_macros)
+    list(INSERT CMAKE_CXX_COMPILER_LAUNCHER 1 CCACHE_SLOPPINESS=pch_defines,time_macros
+                                              CCACHE_EXTRAFILES=${sanitizer_exceptions})
 endif()

@@ -21,6 +21,7 @@ constexpr uint64_t assertionRingBytes = 256 << 10;
 } // namespace
 
 void Services::reset(abi::KernelStatus* status) {
+    std::scoped_lock lock(readingMutex_);
     provided_ = 0;
     output_.reset();
     assertions_.reset();
@@ -53,6 +54,9 @@ void Services::checkLimit(CUlimit limit, size_t value) const {
 }
 
 void Services::flush() {
+    if (provided_ == 0)
+        return;
+    std::scoped_lock lock(readingMutex_);
     if (has(Service::Printf)) {
         // NOLINTNEXTLINE(bugprone-unchecked-optional-access): has() says that it is there
         MessageRing::Outcome outcome = output_->read(writePrintf);

@@ -33,7 +33,8 @@ private:
 
     Context& context_;
     abi::KernelStatus* status_ = nullptr;
-    std::mutex mutex_; ///< held while setting up
+    std::mutex mutex_;        ///< held while setting up
+    std::mutex readingMutex_; ///< keeps the rings alive, for a thread that drains all contexts
     std::atomic<uint32_t> provided_ = 0;
     std::optional<MessageRing> output_, assertions_;
     std::unique_ptr<device::Memory> heap_;

@@ -257,7 +257,7 @@ TEST_F(GraphNode, ABatchWaitsWhileAnotherBranchRuns) {
     CUDA_BATCH_MEM_OP_NODE_PARAMS batch{context, 2, operations.data()};
     CUgraph graph = newGraph();
     CUgraphNode node = get(cuGraphAddBatchMemOpNode, graph, nullptr, 0, &batch);
-    add(graph, filling(addressOf(flags + 1), 1));
+    add(graph, calling([](void* flag) { std::atomic_ref(*static_cast<uint32_t*>(flag)) = 1; }, flags + 1));
     operations[1].writeValue.value = 6;
     EXPECT_EQ(getOf(cuGraphBatchMemOpNodeGetParams, node).paramArray[1].writeValue.value, 5);
 

@@ -56,10 +56,11 @@ T at(const char* bytes) {
 }
 
 void appendPart(std::string& bytes, Type type, double part) {
+    double whole = std::isnan(part) ? INT8_MIN : part; // NaN marks what a routine must not use
     if (type == CUDA_R_8I)
-        append(bytes, static_cast<int8_t>(part));
+        append(bytes, static_cast<int8_t>(whole));
     else if (type == CUDA_R_32I)
-        append(bytes, static_cast<int32_t>(part));
+        append(bytes, static_cast<int32_t>(whole));
     else if (type == CUDA_R_16F || type == CUDA_C_16F)
         append(bytes, static_cast<_Float16>(part));
     else if (partBytes(type) == 2)

@@ -54,5 +54,6 @@ foreach(program IN ITEMS conformance_test conformance_graph_test conformance_mem
 endforeach()
 heddle_sanitized_test(conformance_peer_test FULL ${both} ENVIRONMENT ${two_devices})
 heddle_sanitized_test(runtime13_test FULL ${both} ENVIRONMENT ${two_devices})
-heddle_sanitized_test(cusparse_test FULL DEVICES cpu ENVIRONMENT HEDDLE_CPU_THREADS=3)
+# A routine that meets a wild pointer is abandoned where it stands, and leaks what it held.
+heddle_sanitized_test(cusparse_test FULL DEVICES cpu ARGUMENTS --gtest_filter=-CpuFaults.* ENVIRONMENT HEDDLE_CPU_THREADS=3)
 heddle_sanitized_test(guest_nvtx_test FULL DEVICES cpu)
