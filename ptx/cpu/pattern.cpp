@@ -137,7 +137,8 @@ void PatternFinder::offer(const Pattern& pattern, const Record& record, SmallVec
         return;
 
     // AVX2's masked stores are slow, above all on AMD's processors. So is spreading a mask over a wide
-    // window, and on AVX2 over any: there, a load that may have a path for full warps gets one.
+    // window. AVX2 also pays to expand a mask that is not known, which full warps are spared outside shared
+    // memory.
     bool masks = hasMaskedMoves(lanes_.level, record.elementBytes());
     bool isKnown = isa<ConstantInt>(pattern.mask);
     bool isShared = spaceOf(record.first()) == space::shared;

@@ -257,7 +257,8 @@ TEST_F(GraphNode, ABatchWaitsWhileAnotherBranchRuns) {
     CUDA_BATCH_MEM_OP_NODE_PARAMS batch{context, 2, operations.data()};
     CUgraph graph = newGraph();
     CUgraphNode node = get(cuGraphAddBatchMemOpNode, graph, nullptr, 0, &batch);
-    add(graph, calling([](void* flag) { std::atomic_ref(*static_cast<uint32_t*>(flag)) = 1; }, flags + 1));
+    auto setFlag = [](void* flag) { std::atomic_ref(*static_cast<uint32_t*>(flag)) = 1; };
+    add(graph, calling(setFlag, flags + 1), {add(graph, filling(upload({0}), 1))});
     operations[1].writeValue.value = 6;
     EXPECT_EQ(getOf(cuGraphBatchMemOpNodeGetParams, node).paramArray[1].writeValue.value, 5);
 

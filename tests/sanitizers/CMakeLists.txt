@@ -13,9 +13,9 @@ add_dependencies(sanitized_full sanitized)
 # for them, which ASan would try to unmap.
 set(options allocator_may_return_null=1:use_sigaltstack=0:handle_segv=0:handle_sigbus=0:halt_on_error=1)
 
-# heddle_sanitized_test(PROGRAM [FULL] DEVICES device... [ENVIRONMENT setting...] [ARGUMENTS word...])
+# heddle_sanitized_test(PROGRAM [FULL] [SUFFIX text] DEVICES device... [ENVIRONMENT setting...] [ARGUMENTS word...])
 function(heddle_sanitized_test program)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "FULL" "" "DEVICES;ENVIRONMENT;ARGUMENTS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "FULL" "SUFFIX" "DEVICES;ENVIRONMENT;ARGUMENTS")
     if(arg_FULL)
         add_dependencies(sanitized_full ${program})
     else()
@@ -27,7 +27,7 @@ function(heddle_sanitized_test program)
     endif()
 
     foreach(device IN LISTS arg_DEVICES)
-        set(name sanitized.${program}.${device})
+        set(name sanitized.${program}${arg_SUFFIX}.${device})
         set(command $<TARGET_FILE:${program}> ${arg_ARGUMENTS})
         if(device STREQUAL "cpu")
             set(settings HEDDLE_DEVICE=cpu ASAN_OPTIONS=${options} TSAN_OPTIONS=${options})
@@ -54,6 +54,8 @@ foreach(program IN ITEMS conformance_test conformance_graph_test conformance_mem
 endforeach()
 heddle_sanitized_test(conformance_peer_test FULL ${both} ENVIRONMENT ${two_devices})
 heddle_sanitized_test(runtime13_test FULL ${both} ENVIRONMENT ${two_devices})
-# A routine that meets a wild pointer is abandoned where it stands, and leaks what it held.
 heddle_sanitized_test(cusparse_test FULL DEVICES cpu ARGUMENTS --gtest_filter=-CpuFaults.* ENVIRONMENT HEDDLE_CPU_THREADS=3)
+# A routine that meets a wild pointer is abandoned where it stands, and leaks what it held.
+heddle_sanitized_test(cusparse_test FULL SUFFIX .faults DEVICES cpu ARGUMENTS --gtest_filter=CpuFaults.*
+    ENVIRONMENT HEDDLE_CPU_THREADS=3 LSAN_OPTIONS=detect_leaks=0)
 heddle_sanitized_test(guest_nvtx_test FULL DEVICES cpu)
